@@ -4,31 +4,122 @@ import subprocess
 import sys
 from pathlib import Path
 
+import pytest
+
 import hboa
 
-SCRIPT = """
+ONEMAX = """
 import hboa
 from hboa.cli.progress import working
 with working(""):
     print(hboa.problems.onemax(4)("1101"))
 """
 
+TINY = """
+from hboa.base.compiled import kernel
 
-def test_kernels_compile_once_and_again_after_damage_or_a_change_to_what_they_import(tmp_path):
+@kernel
+def add(x):
+    return x + 0x1234567
+"""
+
+BOTH_SIGNATURES = """
+from hboa.tiny import add
+print(add(1) - 0x1234567, add(0.5) - 0x1234567, "compiled", len(add.stats.cache_misses))
+"""
+
+PAUSING_AT_EACH_WRITE = """
+import os, sys
+from hboa.tiny import add
+
+def pausing(*paths, replace=os.replace):
+    print("writing", flush=True)
+    sys.stdin.readline()
+    replace(*paths)
+
+os.replace = pausing
+print(add({}) - 0x1234567, flush=True)
+"""
+
+
+@pytest.fixture(autouse=True)
+def install(tmp_path, monkeypatch):
+    """A copy of the package, with one more kernel and an empty cache."""
     skipped = shutil.ignore_patterns("__pycache__")
     shutil.copytree(Path(hboa.__file__).parent, tmp_path / "hboa", ignore=skipped)
-    environment = {**os.environ, "NUMBA_CACHE_DIR": str(tmp_path / "cache")}
+    (tmp_path / "hboa/tiny.py").write_text(TINY)
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setenv("NUMBA_CACHE_DIR", str(tmp_path / "cache"))
 
+
+def start(script):
+    pipes = dict.fromkeys(["stdin", "stdout", "stderr"], subprocess.PIPE)
+    return subprocess.Popen([sys.executable, "-c", script], text=True, **pipes)
+
+
+def finish(process):
+    printed, errors = process.communicate()
+    assert process.returncode == 0, errors
+    return printed + errors
+
+
+def run(script):
+    return finish(start(script))
+
+
+def test_kernels_compile_once_and_again_after_a_change_to_what_they_import():
     def compiles():
-        command = [sys.executable, "-c", SCRIPT]
-        run = subprocess.run(command, cwd=tmp_path, env=environment, capture_output=True, text=True)
-        assert run.stdout == "3.0\n", run.stderr
-        return "compiling" in run.stderr
+        printed = run(ONEMAX)
+        assert printed.startswith("3.0\n")
+        return "compiling" in printed
 
     assert [compiles(), compiles()] == [True, False]
-    for index in (tmp_path / "cache").rglob("*.nbi"):
-        index.write_bytes(b"")
-    assert [compiles(), compiles()] == [True, False]
-    with (tmp_path / "hboa/base/arrays.py").open("a") as source:
+    files = set(Path("cache").rglob("*"))
+    with Path("hboa/base/arrays.py").open("a") as source:
         source.write("# changed\n")
     assert compiles()
+    assert set(Path("cache").rglob("*")) == files
+
+
+@pytest.mark.parametrize(
+    "damage",
+    [
+        lambda content: b"",
+        lambda content: content[: len(content) // 2],
+        lambda content: content.replace(b"\x67\x45\x23\x01", b"\x68\x45\x23\x01"),
+    ],
+    ids=["emptied", "truncated", "other machine code"],
+)
+def test_a_damaged_cache_is_rebuilt(damage):
+    run(BOTH_SIGNATURES)
+    for path in Path("cache").rglob("*.nb?"):
+        path.write_bytes(damage(path.read_bytes()))
+    assert run(BOTH_SIGNATURES).startswith("1 0.5 compiled")
+    assert run(BOTH_SIGNATURES) == "1 0.5 compiled 0\n"
+
+
+def test_two_first_runs_at_once_leave_each_signature_its_own_code():
+    first, second = (start(PAUSING_AT_EACH_WRITE.format(x)) for x in (1, 0.5))
+    with first, second:
+        assert first.stdout.readline() == second.stdout.readline() == "writing\n"
+        # All of the second's writes fall after one of the first's, and before any others.
+        print(file=first.stdin, flush=True)
+        first.stdout.readline()
+        assert finish(second).endswith("0.5\n")
+        finish(first)
+    assert run(BOTH_SIGNATURES) == "1 0.5 compiled 0\n"
+
+
+@pytest.mark.skipif(os.name == "nt", reason="Windows takes the user's cache folder from the system")
+def test_kernels_run_where_no_folder_is_writable(monkeypatch):
+    # Root ignores permissions, but cannot make a folder where a file is.
+    blocked = Path("hboa/__pycache__").resolve()
+    blocked.touch()
+    for name in ("NUMBA_CACHE_DIR", "XDG_CACHE_HOME", "HOME"):
+        monkeypatch.setenv(name, str(blocked))
+    assert run(BOTH_SIGNATURES) == run(BOTH_SIGNATURES) == "1 0.5 compiled 2\n"
+
+
+def test_kernels_run_when_the_cache_becomes_unwritable():
+    block = "import hboa.tiny, shutil; shutil.rmtree('cache'); open('cache', 'w').close()"
+    assert run(block + BOTH_SIGNATURES) == "1 0.5 compiled 2\n"
