@@ -7,8 +7,8 @@ from typing import Any
 import numpy as np
 
 from hboa.base.arrays import Floats
+from hboa.base.extras import import_extra
 from hboa.eda import Network
-from hboa.eda.table_network import import_pgmpy
 from hboa.formats.files import write_file
 from hboa.integrations.drawing import draw_network
 from hboa.problems import AdditiveProblem
@@ -27,10 +27,10 @@ def to_pgmpy(network: Network | Result) -> Any:
             f"the trees would expand to tables of {rows:,} rows, past the limit of "
             f"{MAX_TABLE_ROWS:,}: one bit depends on {max(map(len, parents))} others"
         )
-    model = import_pgmpy("models").DiscreteBayesianNetwork()
+    model = import_extra("pgmpy.models").DiscreteBayesianNetwork()
     model.add_nodes_from(f"x{bit}" for bit in range(network.n))
     model.add_edges_from([(f"x{parent}", f"x{bit}") for parent, bit in network.edges])
-    table = import_pgmpy("factors.discrete").TabularCPD
+    table = import_extra("pgmpy.factors.discrete").TabularCPD
     for bit, tested in enumerate(parents):
         ones, names = _frequencies(network, bit, tested), [f"x{parent}" for parent in tested]
         model.add_cpds(table(f"x{bit}", 2, [1 - ones, ones], names, [2] * len(names)))
@@ -39,7 +39,7 @@ def to_pgmpy(network: Network | Result) -> Any:
 
 def write_bif(network: Network | Result, path: str | os.PathLike[str]) -> None:
     """Write the network in the Bayesian Interchange Format."""
-    writer = import_pgmpy("readwrite").BIFWriter(to_pgmpy(network))
+    writer = import_extra("pgmpy.readwrite").BIFWriter(to_pgmpy(network))
     write_file(Path(path), str(writer).encode())
 
 

@@ -11,9 +11,11 @@ from collections.abc import Callable, Iterator
 from concurrent.futures import BrokenExecutor, Executor, Future
 from contextlib import AbstractContextManager, contextmanager, nullcontext
 from functools import lru_cache, partial
+from types import ModuleType
 from typing import Any, NamedTuple
 
 from hboa.base import checks
+from hboa.base.extras import import_extra
 from hboa.base.processes import end_with_parent
 
 
@@ -32,7 +34,7 @@ def choose_pool(jobs: int | None, scheduler: str | None) -> PoolOpener:
     if scheduler is not None:
         if jobs is not None:
             raise ValueError("give jobs or a scheduler, not both: a cluster has its own workers")
-        return partial(_cluster, scheduler)
+        return partial(_cluster, import_extra("distributed"), scheduler)
     from joblib import cpu_count
 
     count = cpu_count() if jobs in (None, -1) else checks.integer("jobs", jobs, 1, 4096)
@@ -90,17 +92,12 @@ class _OnCluster(Executor):
 
 
 @contextmanager
-def _cluster(address: str) -> Iterator[Pool]:
-    try:
-        from distributed import Client, KilledWorker
-    except ImportError:
-        raise ValueError('a scheduler needs Dask: in the checkout, pip install ".[dask]"') from None
-
+def _cluster(distributed: ModuleType, address: str) -> Iterator[Pool]:
     def capacity() -> int:
         return 2 * max(1, client.scheduler_info(n_workers=0)["total_threads"])
 
-    with Client(address, set_as_default=False, timeout=10) as client:
-        yield Pool(_OnCluster(client), _each_second(capacity), (KilledWorker,))
+    with distributed.Client(address, set_as_default=False, timeout=10) as client:
+        yield Pool(_OnCluster(client), _each_second(capacity), (distributed.KilledWorker,))
 
 
 def _each_second(function: Callable[[], int]) -> Callable[[], int]:
