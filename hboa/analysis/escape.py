@@ -10,7 +10,7 @@ from hboa.base.arrays import Integers, Strings
 from hboa.base.compiled import kernel
 from hboa.base.streams import random_below
 from hboa.eda import Context
-from hboa.eda.loop import random_strings
+from hboa.eda.restarts import random_strings
 
 _NORMAL_99 = 2.5758
 _GROWTH = 8

@@ -8,7 +8,7 @@ from hboa.analysis.optima import ties
 from hboa.analysis.sequential import Sample
 from hboa.base.arrays import Floats
 from hboa.eda import Context
-from hboa.eda.loop import random_strings
+from hboa.eda.restarts import random_strings
 from hboa.problems.callable import oriented
 
 SCORE, DISTANCE, STEPS = range(3)

@@ -11,7 +11,7 @@ from hboa.analysis.landscape import Landscape
 from hboa.analysis.sequential import Sample
 from hboa.base.arrays import Floats
 from hboa.eda import Context
-from hboa.eda.loop import random_strings
+from hboa.eda.restarts import random_strings
 from hboa.problems.spectrum import Spectrum
 
 FLAT = "the landscape is flat: every string has the same fitness"

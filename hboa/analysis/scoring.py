@@ -14,7 +14,6 @@ from hboa.base.arrays import Floats, Integers, Strings
 from hboa.eda import DHC, Context
 from hboa.eda.evaluator import Evaluator
 from hboa.problems import AdditiveProblem, FunctionProblem, Problem
-from hboa.problems.callable import oriented
 from hboa.problems.climbing import climb_strings, climbing_work, new_climber
 from hboa.problems.terms import scoring_work
 
@@ -69,7 +68,7 @@ class Scorer:
     def score(self, strings: Strings) -> Floats:
         if self.tables is None:
             return self._answered(self.evaluator.score(strings))
-        return oriented(self.tables.evaluate(strings), self.tables.minimize)
+        return self.tables.scores(strings)
 
     def climb(self, strings: Strings) -> tuple[Floats, Integers]:
         """Take each string to its local optimum by DHC, in place. Gives the scores and steps."""

@@ -10,10 +10,10 @@ from hboa.base.arrays import Floats, Strings
 from hboa.base.compiled import WORK_PER_CALL
 from hboa.eda.context import Context
 from hboa.eda.local_search import DHC
-from hboa.eda.pausing import is_large, paced_flip_work, run_with_pauses
+from hboa.eda.pausing import is_large, keep_best, paced_flip_work, run_with_pauses
 from hboa.eda.protocols import Climb, Population
 from hboa.problems import AdditiveProblem
-from hboa.problems.annealing import ROW, Annealer, Batch, anneal, new_batch
+from hboa.problems.annealing import ROW, Annealer, Batch, anneal, no_progress
 from hboa.problems.couplings import find_couplings, is_quadratic, new_couplings
 from hboa.problems.gains import new_position
 from hboa.problems.terms import Terms, scoring_work, widest_table
@@ -44,33 +44,38 @@ class Annealing:
         if not isinstance(context.problem, AdditiveProblem):
             return (yield from DHC().climb(strings, context))
         problem, evaluator = context.problem, context.evaluator
-        strings, scores = checks.for_kernel(strings, context.n).copy(), np.empty(len(strings))
-        terms, temperatures = problem.terms, None
+        strings, scores = checks.for_kernel(strings, context.n).copy(), np.zeros(len(strings))
+        if not len(strings):
+            return Population(strings, scores)
+        terms, progress = problem.terms, no_progress()
         position = new_position(terms, context.n)
         annealer = Annealer(position, new_couplings(terms), paced_flip_work(terms))
+        evaluator.allowance(1)  # Preparing may score a string.
+        self._prepare(problem, annealer, strings[:1].copy(), context)
+        temperatures = self._temperatures(terms, position.gains)
         at_once = WORK_PER_CALL // ((self.sweeps + 8) * scoring_work(terms))
-        for rows in evaluator.portions(len(strings), at_once):
-            if temperatures is None:  # This may score a string, so it waits for the budget's leave.
-                trial = strings[:1].copy()
-                run_with_pauses(self._prepare(terms, annealer, trial, context), problem, context)
-                temperatures = self._temperatures(terms, position.gains)
-            batch = new_batch(strings[rows], temperatures, context.key())
+        for rows in evaluator.portions(len(strings), at_once, strings, scores, progress, *position):
+            batch = Batch(strings[rows], scores[rows], temperatures, context.key(), progress)
             run_with_pauses(_anneal_in_parts(terms, annealer, batch, context), problem, context)
-            scores[rows] = batch.scores
             evaluator.record(batch.strings, batch.scores)
+            progress[ROW] = 0
         return Population(strings, scores)
 
     def _prepare(
-        self, terms: Terms, annealer: Annealer, trial: Strings, context: Context
-    ) -> Iterator[Strings]:
+        self, problem: AdditiveProblem, annealer: Annealer, trial: Strings, context: Context
+    ) -> None:
         """Find any couplings, and leave the annealer at a local optimum."""
-        if is_large(terms):
-            yield trial
-        if self.sweeps and is_quadratic(terms):
+        terms = problem.terms
+        if is_large(terms) and context.evaluator.best is None:
+            keep_best(trial, problem, context.evaluator)
+        if not self.sweeps:
+            return
+        if is_quadratic(terms):
             for start, end in context.chunks(context.n, 32 * scoring_work(terms) // context.n + 1):
                 find_couplings(terms, annealer.couplings, start, end)
-        if self.sweeps:
-            yield from _anneal_in_parts(terms, annealer, new_batch(trial, np.empty(0), 0), context)
+        batch = Batch(trial, np.empty(1), np.empty(0), 0, no_progress())
+        with context.resumable(trial, batch.progress, *annealer.position):
+            run_with_pauses(_anneal_in_parts(terms, annealer, batch, context), problem, context)
 
     def _temperatures(self, terms: Terms, gains: Floats) -> Floats:
         """The smaller losses can set the end, so that soft terms settle beside far heavier ones."""

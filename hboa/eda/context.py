@@ -1,9 +1,11 @@
 """What an operator can see of the run that it is part of."""
 
 from collections.abc import Callable, Hashable, Iterator
+from contextlib import contextmanager
 from typing import TYPE_CHECKING, Any, TypeVar
 
 import numpy as np
+from numpy.typing import NDArray
 
 from hboa.base.compiled import WORK_PER_CALL
 from hboa.eda.evaluator import Evaluator
@@ -58,9 +60,34 @@ class Context:
             kept = self._scratch[make] = argument, make(argument)
         return kept[1]
 
-    def chunks(self, count: int, work_each: int) -> Iterator[tuple[int, int]]:
-        """Cut `range(count)` into spans short enough for one kernel call, minding the clock."""
+    def chunks(
+        self, count: int, work_each: int, *progress: NDArray[Any]
+    ) -> Iterator[tuple[int, int]]:
+        """Cut `range(count)` into spans short enough for one kernel call, minding the clock.
+
+        A checkpoint keeps the `progress` arrays, and the spans that they cover are then left out.
+        """
         length = max(1, WORK_PER_CALL // work_each)
-        for start in range(0, count, length):
+        steps = self.evaluator.steps if progress and count > length else None
+        for start in range(steps.begin(progress) if steps else 0, count, length):
             self.check_clock()
             yield start, min(count, start + length)
+            if steps:
+                steps.advance(start + length)
+        if steps:
+            steps.end()
+
+    @contextmanager
+    def resumable(self, *progress: NDArray[Any]) -> Iterator[None]:
+        """For work that does not count its spans, and finds its place from the arrays alone."""
+        if steps := self.evaluator.steps:
+            steps.begin(progress)
+        yield
+        if steps:
+            steps.end()
+
+    def pause(self) -> None:
+        """Between the kernel calls of resumable work: keep its progress, and mind the clock."""
+        if self.evaluator.steps:
+            self.evaluator.steps.pause()
+        self.check_clock()

@@ -45,5 +45,6 @@ class PartitionCrossover:
 
 def _cross(terms: Terms, child: Strings, donors: Strings, context: Context) -> None:
     components, steps = new_components(context.n), crossing_steps(terms, context.n)
-    for start, end in context.chunks(len(donors) * steps, 16 + 16 * scoring_work(terms) // steps):
+    work = 16 + 16 * scoring_work(terms) // steps
+    for start, end in context.chunks(len(donors) * steps, work, child, *components):
         cross(terms, components, child, donors, start, end)

@@ -3,9 +3,10 @@
 import math
 import time
 from collections.abc import Callable, Generator, Iterator
-from typing import NamedTuple, TypeAlias
+from typing import TYPE_CHECKING, Any, NamedTuple, TypeAlias
 
 import numpy as np
+from numpy.typing import NDArray
 
 from hboa.base.arrays import Floats, Strings
 from hboa.base.compiled import WORK_PER_CALL
@@ -14,6 +15,9 @@ from hboa.eda.limits import Limits, Stop, reaches
 from hboa.problems import AdditiveProblem, FunctionProblem, Problem
 from hboa.problems.callable import oriented
 from hboa.problems.terms import scoring_work
+
+if TYPE_CHECKING:
+    from hboa.eda.steps import Steps
 
 NO_LIMITS = Limits()
 
@@ -42,6 +46,7 @@ class Evaluator:
         self.best: Best | None = None
         self.interrupted = False
         self.calls: Calls = self._call_here
+        self.steps: Steps | None = None
         self._cache = Cache(n)
         self.start_clock()
 
@@ -74,17 +79,35 @@ class Evaluator:
         if self.n < 64 and len(self._cache) == 1 << self.n:
             raise Stop("exhausted")
 
-    def portions(self, count: int, most: int) -> Generator[slice, None, None]:
-        """Cut `count` strings into slices that the budget and the clock allow, or end the run."""
-        start, budget = 0, self.limits.max_evaluations
+    def portions(self, count: int, most: int, *progress: NDArray[Any]) -> Iterator[slice]:
+        """Cut `count` strings into slices that the budget and the clock allow, or end the run.
+
+        A checkpoint keeps the `progress` arrays, and the slices that they cover are then left out.
+        """
+        steps = self.steps if progress else None
+        start = steps.begin(progress) if steps else 0
         while start < count:
-            allowed = count if budget is None else budget - self.evaluations
-            if allowed == 0:
-                raise Stop("max_evaluations")
-            self.check_clock()
-            end = min(count, start + min(max(1, most), allowed))
+            end = min(count, start + self.allowance(max(1, most)))
             yield slice(start, end)
             start = end
+            if steps:
+                steps.advance(end)
+        if steps:
+            steps.end()
+
+    def allowance(self, wanted: int) -> int:
+        """How many strings may be scored now. If none, the run ends."""
+        budget = self.limits.max_evaluations
+        if budget == self.evaluations:
+            raise Stop("max_evaluations")
+        self.check_clock()
+        return wanted if budget is None else min(wanted, budget - self.evaluations)
+
+    def restore(self, evaluations: int, flips: int, best: Best | None) -> None:
+        """Skip ahead to where a checkpoint was."""
+        self.evaluations, self.flips = evaluations, flips
+        if best is not None:
+            self.offer(*best)
 
     def record(self, strings: Strings, scores: Floats) -> None:
         """Count strings that have been scored, here or by a kernel."""
@@ -116,9 +139,9 @@ class Evaluator:
             self.best = Best(string.copy(), score)  # One assignment: Ctrl-C cannot split it.
 
     def _score_tables(self, problem: AdditiveProblem, strings: Strings) -> Floats:
-        scores = np.empty(len(strings))
-        for rows in self.portions(len(strings), WORK_PER_CALL // scoring_work(problem.terms)):
-            scores[rows] = oriented(problem.evaluate(strings[rows]), self.minimize)
+        scores, at_once = np.zeros(len(strings)), WORK_PER_CALL // scoring_work(problem.terms)
+        for rows in self.portions(len(strings), at_once, scores):
+            scores[rows] = problem.scores(strings[rows])
             self.record(strings[rows], scores[rows])
         return scores
 

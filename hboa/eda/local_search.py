@@ -6,10 +6,10 @@ from dataclasses import dataclass
 import numpy as np
 
 from hboa.base import checks
-from hboa.base.arrays import Floats, Strings
+from hboa.base.arrays import Floats, Integers, Strings
 from hboa.base.compiled import WORK_PER_CALL
 from hboa.eda.context import Context
-from hboa.eda.pausing import paced_flip_work, run_with_pauses, scores_of
+from hboa.eda.pausing import paced_flip_work, run_with_pauses
 from hboa.eda.protocols import Climb, Population
 from hboa.problems import AdditiveProblem
 from hboa.problems.climbing import Climber, climb_part, climb_strings, climbing_work, new_climber
@@ -55,8 +55,8 @@ def _climber_for(problem: AdditiveProblem) -> tuple[Climber, int]:
 def _climb_tables(
     terms: Terms, climber: Climber, at_once: int, strings: Strings, context: Context
 ) -> Population:
-    scores, steps = np.empty(len(strings)), np.empty(len(strings), np.int64)
-    for rows in context.evaluator.portions(len(strings), at_once):
+    scores, steps = np.zeros(len(strings)), np.empty(len(strings), np.int64)
+    for rows in context.evaluator.portions(len(strings), at_once, strings, scores):
         some, their_scores = strings[rows], scores[rows]
         context.count_flips(climb_strings(terms, climber, some, their_scores, steps))
         context.evaluator.record(some, their_scores)
@@ -66,23 +66,24 @@ def _climb_tables(
 def _climb_large(
     problem: AdditiveProblem, climber: Climber, strings: Strings, context: Context
 ) -> Population:
-    scores = np.empty(len(strings))
-    for row in context.evaluator.portions(len(strings), 1):
-        pauses = _climb_in_parts(problem.terms, climber, strings[row], context)
+    scores, calls = np.zeros(len(strings)), np.zeros(1, np.int64)
+    progress = strings, scores, calls, *climber.position
+    for row in context.evaluator.portions(len(strings), 1, *progress):
+        pauses = _climb_in_parts(problem.terms, climber, strings[row], calls, context)
         run_with_pauses(pauses, problem, context)
-        scores[row] = scores_of(problem, strings[row])
+        scores[row], calls[0] = problem.scores(strings[row]), 0
         context.evaluator.record(strings[row], scores[row])
     return Population(strings, scores)
 
 
 def _climb_in_parts(
-    terms: Terms, climber: Climber, batch: Strings, context: Context
+    terms: Terms, climber: Climber, batch: Strings, calls: Integers, context: Context
 ) -> Iterator[Strings]:
-    most = 1 + WORK_PER_CALL // (2 * paced_flip_work(terms))
-    flips, first = most, True
+    flips = most = 1 + WORK_PER_CALL // (2 * paced_flip_work(terms))
     while flips == most:
         yield batch
-        flips, first = climb_part(terms, climber, batch[0], first, most), False
+        flips = climb_part(terms, climber, batch[0], not calls[0], most)
+        calls += 1
         context.count_flips(flips)
 
 

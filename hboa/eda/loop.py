@@ -3,13 +3,13 @@
 from collections.abc import Callable, Generator, Iterable
 from typing import Any, NamedTuple, TypeAlias, TypeVar
 
-import numpy as np
-
 from hboa.base.arrays import Strings
 from hboa.eda.algorithm import Algorithm
 from hboa.eda.context import Context
-from hboa.eda.journal import FORGOTTEN, Journal
+from hboa.eda.guards import unguarded
+from hboa.eda.journal import Journal
 from hboa.eda.protocols import Distribution, Population
+from hboa.eda.restarts import Uniform
 
 
 class Generation(NamedTuple):
@@ -17,6 +17,10 @@ class Generation(NamedTuple):
 
     size: int
     distribution: Distribution | None
+
+    @property
+    def is_learned(self) -> bool:
+        return not isinstance(self.distribution, Uniform | None)
 
 
 Outcome = TypeVar("Outcome")
@@ -59,15 +63,15 @@ def _journaled(
     """Report the generations that the journal has, then go on from there and add to it."""
     run, bests = journal.begin(), list[float]()
     for _ in range(journal.length(run)):
-        yield Generation(len(strings), FORGOTTEN if bests else None)
-        yield (recalled := journal.recall(run, context.rng))
+        yield Generation(len(strings), journal.distribution if bests else None)
+        yield (recalled := journal.recall(run))
         bests.append(max([*bests[-1:], recalled.best_score]))
 
     def note(event: object) -> Iterable[Any]:
         if isinstance(event, Population):
-            journal.note(run, event, context.rng)
-        elif isinstance(event, Generation) and event.distribution is not None:
-            journal.commit()
+            journal.note(run, event)
+        elif isinstance(event, Generation) and event.is_learned:
+            journal.learned(unguarded(event.distribution))
         return ()
 
     if not bests:
@@ -89,9 +93,3 @@ def interposed(
             return finished.value
         yield from before(event)
         answer = yield event
-
-
-def random_strings(count: int, context: Context) -> Strings:
-    length = count * context.n
-    words = context.rng.bit_generator.random_raw(length // 64 + 1)
-    return np.unpackbits(words.view(np.uint8), count=length).view(np.int8).reshape(count, context.n)

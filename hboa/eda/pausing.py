@@ -2,13 +2,12 @@
 
 from collections.abc import Iterable
 
-from hboa.base.arrays import Floats, Strings
+from hboa.base.arrays import Strings
 from hboa.base.compiled import WORK_PER_CALL
 from hboa.eda.context import Context
 from hboa.eda.evaluator import Evaluator
 from hboa.eda.limits import Stop
 from hboa.problems import AdditiveProblem
-from hboa.problems.callable import oriented
 from hboa.problems.climbing import climbing_work
 from hboa.problems.gains import flip_work
 from hboa.problems.terms import Terms
@@ -32,18 +31,14 @@ def run_with_pauses(pauses: Iterable[Strings], problem: AdditiveProblem, context
         if context.evaluator.best is None:  # Time cannot run out until some string has a score.
             keep_best(string, problem, context.evaluator)
         try:
-            context.check_clock()
+            context.pause()
         except Stop:
             # A string cut short can be far better than any finished so far.
-            context.evaluator.record(string, scores_of(problem, string))
+            context.evaluator.record(string, problem.scores(string))
             raise
 
 
 def keep_best(strings: Strings, problem: AdditiveProblem, evaluator: Evaluator) -> None:
     """Offer strings to the evaluator without counting them."""
-    scores = scores_of(problem, strings)
+    scores = problem.scores(strings)
     evaluator.offer(strings[scores.argmax()], float(scores.max()))
-
-
-def scores_of(problem: AdditiveProblem, strings: Strings) -> Floats:
-    return oriented(problem.evaluate(strings), problem.minimize)

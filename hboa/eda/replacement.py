@@ -36,8 +36,8 @@ class RestrictedTournament:
         window = self.window or max(1, min(context.n, size // 5))
         packed, rivals = context.scratch(_workspace, (len(scores), context.n, window))
         pool = _Pool(strings, scores, packed, size)
-        key = context.key()
-        for start, end in context.chunks(len(scores) - size, 2 * window * len(packed)):
+        key, work = context.key(), 2 * window * len(packed)
+        for start, end in context.chunks(len(scores) - size, work, strings[:size], scores, packed):
             restricted_tournament(pool, rivals, size + start, size + end, key)
         return Population(strings[:size], scores[:size])
 

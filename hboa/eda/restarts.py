@@ -2,10 +2,17 @@
 
 from dataclasses import dataclass
 
+import numpy as np
+
 from hboa.base.arrays import Strings
 from hboa.eda.context import Context
-from hboa.eda.loop import random_strings
 from hboa.eda.protocols import Population
+
+
+def random_strings(count: int, context: Context) -> Strings:
+    length = count * context.n
+    words = context.rng.bit_generator.random_raw(length // 64 + 1)
+    return np.unpackbits(words.view(np.uint8), count=length).view(np.int8).reshape(count, context.n)
 
 
 @dataclass(frozen=True)

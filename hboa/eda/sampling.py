@@ -38,10 +38,10 @@ class _Tree(NamedTuple):
 
 def sample_trees(nodes: Nodes, order: Integers, count: int, context: Context) -> Strings:
     n, key = len(order), context.key()
-    children = np.empty((count, n), np.int8)
+    children = np.zeros((count, n), np.int8)
     room = len(nodes) - n + 1
     tree = context.scratch(_new_tree, room // _ROOM_STEP + 1)
-    for start, end in context.chunks(words_for(count), 64 * n + 8 * len(nodes)):
+    for start, end in context.chunks(words_for(count), 64 * n + 8 * len(nodes), children):
         columns = np.empty((end - start, n), np.uint64)
         _sample_words(nodes, order, tree, columns, children[64 * start : 64 * end], start, key)
     return children

@@ -73,9 +73,13 @@ class AdditiveProblem(CallableProblem):
         return lay_out(self.n, self.scope_rows, self.table_rows, self.pattern_rows, self.minimize)
 
     def evaluate(self, strings: Strings) -> Floats:
+        return oriented(self.scores(strings), self.minimize)
+
+    def scores(self, strings: Strings) -> Floats:
+        """The fitness of strings that are already checked, negated if it is minimised."""
         scores = np.empty(len(strings))
         score_strings(self.terms, strings, np.empty_like(self.terms.table_starts), scores)
-        return oriented(scores, self.minimize)
+        return scores
 
     def is_feasible(self, string: Any) -> bool:
         """Whether the string matches no hard pattern."""

@@ -38,8 +38,8 @@ class Batch(NamedTuple):
     """Where the work paused."""
 
 
-def new_batch(strings: Strings, temperatures: Floats, key: int) -> Batch:
-    return Batch(strings, np.empty(len(strings)), temperatures, key, np.zeros(4, np.int64))
+def no_progress() -> Integers:
+    return np.zeros(4, np.int64)
 
 
 @kernel

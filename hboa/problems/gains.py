@@ -28,9 +28,9 @@ class Position(NamedTuple):
 def new_position(terms: Terms, length: int) -> Position:
     patterns = len(terms.weights)
     return Position(
-        np.empty(len(terms.table_starts), np.uint32),
-        np.empty(patterns, np.uint32),
-        np.empty(patterns, np.uint32),
+        np.zeros(len(terms.table_starts), np.uint32),
+        np.zeros(patterns, np.uint32),
+        np.zeros(patterns, np.uint32),
         np.zeros(length),
     )
 

@@ -25,7 +25,7 @@ class Components(NamedTuple):
 
 
 def new_components(n: int) -> Components:
-    return Components(np.empty(n, np.int8), np.empty(n, np.uint32), np.empty(n))
+    return Components(np.zeros(n, np.int8), np.zeros(n, np.uint32), np.zeros(n))
 
 
 def crossing_steps(terms: Terms, n: int) -> int:

@@ -10,7 +10,7 @@ from typing import Any
 
 from hboa.formats.files import replacing
 
-FORMAT, VERSION = "hboa checkpoint", 1
+FORMAT, VERSION = "hboa checkpoint", 2
 _LONGEST_HEADER = 1 << 16
 _PREFIX = struct.Struct("<QI")  # A frame's length, and the CRC-32 of what it holds.
 
@@ -74,8 +74,8 @@ class CheckpointFile:
             version, settings = header["version"], dict(header.get("settings", {}))
         except (ValueError, TypeError, KeyError):
             ours = False
-        if ours and version != VERSION:
-            raise self.refusal(f"has version {version!r}, but this hboa reads version {VERSION}")
+        if ours and version not in range(1, VERSION + 1):
+            raise self.refusal(f"has version {version!r}, but this hboa reads up to {VERSION}")
         if not ours or "seed" not in settings:
             raise self.refusal("is not an hboa checkpoint")
         return settings

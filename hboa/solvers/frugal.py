@@ -10,8 +10,9 @@ from hboa.base.arrays import Floats, Strings
 from hboa.eda import Algorithm, Context, NoLocalSearch, Population
 from hboa.eda.evaluator import Best
 from hboa.eda.limits import StopReason
-from hboa.eda.loop import Generation, Search, interposed, random_strings
+from hboa.eda.loop import Generation, Search, interposed
 from hboa.eda.models import TreesOrUnivariate
+from hboa.eda.restarts import random_strings
 from hboa.eda.walks import Climber, Drift, NoisyClimber
 from hboa.solvers.sizing import doubling
 from hboa.solvers.structure import Learner, UnlearnableError

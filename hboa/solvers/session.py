@@ -15,7 +15,6 @@ from hboa.eda.journal import FORGOTTEN, mean_of
 from hboa.eda.limits import Stop, StopReason, reaches
 from hboa.eda.loop import Generation, Search
 from hboa.eda.repair import KeepingRepairs, Repair
-from hboa.eda.restarts import Uniform
 from hboa.eda.table_network import TableNetwork
 from hboa.problems import AdditiveProblem
 from hboa.problems.callable import oriented
@@ -129,8 +128,8 @@ class Session:
         self._size = generation.size
         if generation.distribution is not None:
             self._generations += 1
-            if not isinstance(generation.distribution, Uniform):
-                self._distribution = generation.distribution
+        if generation.is_learned:
+            self._distribution = generation.distribution
 
     def _end(self, population: Population) -> None:
         evaluator = self.evaluator

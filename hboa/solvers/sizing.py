@@ -8,8 +8,9 @@ import numpy as np
 from hboa.base.arrays import Strings
 from hboa.eda import Algorithm, Context, Stalled
 from hboa.eda.limits import StopReason
-from hboa.eda.loop import Search, evolve, random_strings
+from hboa.eda.loop import Search, evolve
 from hboa.eda.pausing import keep_best
+from hboa.eda.restarts import random_strings
 from hboa.problems import AdditiveProblem
 
 FIRST_SIZE = 32

@@ -1,57 +1,101 @@
 """An additive problem's checkpoint: the loop's journal, as one MessagePack frame."""
 
 import json
+import math
 import time
+from collections.abc import Sequence
 from typing import Any
 
 import msgspec
 import numpy as np
 
 from hboa.base.arrays import Floats, Strings
-from hboa.eda import Population
-from hboa.eda.evaluator import Best, Evaluator
+from hboa.eda import Algorithm, Context, Network, Population
+from hboa.eda.evaluator import Best
 from hboa.eda.journal import Entry, Journal, State
+from hboa.eda.steps import Mark
+from hboa.eda.trees import NODE
 from hboa.solvers.checkpoint_file import CheckpointFile
+from hboa.solvers.identity import OwnOperators
 
 SECONDS_BETWEEN_WRITES = 1.0
 
 
 class Snapshots:
-    def __init__(self, file: CheckpointFile, evaluator: Evaluator) -> None:
-        self._file, self._n = file, evaluator.n
-        try:
-            earlier = self._decoded(file.frames.pop()) if file.frames else State([], {})
-        except (ValueError, TypeError, msgspec.DecodeError):
-            raise file.refusal("is damaged") from None
-        self.journal = Journal(evaluator, earlier, self._save_if_due)
+    def __init__(self, file: CheckpointFile, algorithm: Algorithm, context: Context) -> None:
+        self._file, self._context, self._n = file, context, context.n
+        self._operators = OwnOperators(algorithm)
+        self._attributes = self._operators.attributes
         self._encoded: list[msgspec.Raw] = []
-        self._saved = len(earlier.entries)
         self._due = time.monotonic() + SECONDS_BETWEEN_WRITES
+        self._given_up = False
+        earlier = self._read() if file.frames else State([], {}, None, {})
+        self._journal = context.journal = Journal(context.evaluator, context.rng, earlier, self)
+
+    def is_due(self) -> bool:
+        return time.monotonic() >= self._due
+
+    def can_skip(self) -> bool:
+        """Only running an operator again brings back its state, so the file is then emptied."""
+        if not (self._given_up or self._operators.are_unchanged()):
+            self._given_up, self._due, self._context.evaluator.steps = True, math.inf, None
+            self._file.rewrite(None)
+        return not self._given_up
 
     def save(self) -> None:
-        entries, populations = self.journal.state
-        if len(entries) > self._saved:
-            self._encoded += map(_encoded_entry, entries[len(self._encoded) :])
-            runs = [(run, *_encoded_population(latest)) for run, latest in populations.items()]
-            self._file.rewrite(msgspec.msgpack.encode((self._encoded, runs)))
-            self._saved = len(entries)
+        if self._given_up:
+            return
+        entries, populations, network, marks = self._journal.state
+        self._encoded += map(_encoded_entry, entries[len(self._encoded) :])
+        runs = [(run, *_encoded_population(latest)) for run, latest in populations.items()]
+        trees = network and (network.nodes.tobytes(), network.order.astype("<i8").tobytes())
+        steps = [(*address, *_encoded_mark(mark)) for address, mark in marks.items()]
+        if entries or steps:
+            parts = self._encoded, runs, trees, steps, self._attributes
+            self._file.rewrite(msgspec.msgpack.encode(parts))
         self._due = time.monotonic() + SECONDS_BETWEEN_WRITES
 
-    def _save_if_due(self) -> None:
-        if time.monotonic() >= self._due:
-            self.save()
+    def _read(self) -> State:
+        try:
+            state, attributes = self._decoded(*msgspec.msgpack.decode(self._file.frames.pop()))
+        except (ValueError, TypeError, msgspec.DecodeError):
+            raise self._file.refusal("is damaged") from None
+        if attributes != self._attributes:
+            raise self._file.refusal(
+                f"is from a different run: its operators had {attributes:.200}, "
+                f"not {self._attributes:.200}"
+            )
+        return state
 
-    def _decoded(self, frame: bytes) -> State:
-        entries, runs = msgspec.msgpack.decode(frame)
+    def _decoded(
+        self,
+        entries: Sequence[Any],
+        runs: Sequence[Any],
+        trees: Any = None,
+        steps: Sequence[Any] = (),
+        attributes: str = "",
+    ) -> tuple[State, str]:
+        """Version 1 ends after the runs."""
+        network = trees and Network(
+            np.frombuffer(trees[0], NODE).copy(), np.frombuffer(trees[1], "<i8").astype(np.int64)
+        )
         populations = {run: self._population(strings, scores) for run, strings, scores in runs}
-        return State([self._entry(*entry) for entry in entries], populations)
+        marks = {(before, place): self._mark(*mark) for before, place, *mark in steps}
+        state = State([self._entry(*entry) for entry in entries], populations, network, marks)
+        return state, attributes
 
     def _entry(
         self, run: int, counts: list[int], best: Any, generator: str, top: bytes, mean: float
     ) -> Entry:
+        return Entry(run, *self._search(counts, best, generator), _floats(top), mean)
+
+    def _mark(self, done: int, arrays: list[bytes], *search: Any) -> Mark:
+        return Mark(done, arrays, *self._search(*search))
+
+    def _search(self, counts: list[int], best: Any, generator: str) -> tuple[int, int, Any, Any]:
         evaluations, flips = counts
         best = best and Best(self._strings(best[0], 1)[0], best[1])
-        return Entry(run, evaluations, flips, best, json.loads(generator), _floats(top), mean)
+        return evaluations, flips, best, json.loads(generator)
 
     def _population(self, strings: bytes, packed_scores: bytes) -> Population:
         scores = _floats(packed_scores)
@@ -63,11 +107,18 @@ class Snapshots:
 
 
 def _encoded_entry(entry: Entry) -> msgspec.Raw:
-    run, evaluations, flips, best, generator, top, mean = entry
-    packed = best and (np.packbits(best.string).tobytes(), float(best.score))
-    # The generator's state has 128-bit integers, which MessagePack lacks.
-    fields = run, (evaluations, flips), packed, json.dumps(generator), _bytes(top), mean
+    fields = entry.run, *_encoded_search(entry), _bytes(entry.top_scores), entry.mean
     return msgspec.Raw(msgspec.msgpack.encode(fields))
+
+
+def _encoded_mark(mark: Mark) -> tuple[Any, ...]:
+    return mark.done, mark.arrays, *_encoded_search(mark)
+
+
+def _encoded_search(at: Entry | Mark) -> tuple[Any, ...]:
+    best = at.best and (np.packbits(at.best.string).tobytes(), float(at.best.score))
+    # The generator's state has 128-bit integers, which MessagePack lacks.
+    return (at.evaluations, at.flips), best, json.dumps(at.generator)
 
 
 def _encoded_population(population: Population) -> tuple[bytes, bytes]:

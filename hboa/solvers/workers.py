@@ -46,7 +46,12 @@ class _Spread:
     def __init__(
         self, problem: FunctionProblem, evaluator: Evaluator, parallel: Any, jobs: int
     ) -> None:
-        self._pickled = _pickled(problem)
+        try:
+            self._pickled = pickled(problem)  # Once for all tasks.
+        except TypeError as error:
+            raise TypeError(
+                f"n_jobs needs a function that can be pickled, but {problem.name} cannot: {error}"
+            ) from None
         self._evaluator, self._parallel, self._jobs = evaluator, parallel, jobs
         self._vectorized = problem.vectorized
         self._strings_per_task = 1
@@ -67,24 +72,22 @@ class _Spread:
             yield _evaluate, (self._pickled, piece, os.getpid()), {}
 
 
-def _pickled(problem: FunctionProblem) -> bytes:
-    """Once for all tasks, and by value, so that lambdas and closures arrive."""
+def pickled(value: object) -> bytes:
+    """By value where need be, so that lambdas and closures are whole."""
     from joblib.externals.loky.backend.reduction import dumps
 
     try:
-        return bytes(dumps(problem))
-    except Exception as error:
-        raise TypeError(
-            f"n_jobs needs a function that can be pickled, but {problem.name} cannot: {error}"
-        ) from None
+        return bytes(dumps(value))
+    except Exception as error:  # An object's own pickling can raise anything.
+        raise TypeError(error) from None
 
 
 @lru_cache(maxsize=1)
-def _unpickled(pickled: bytes) -> FunctionProblem:
-    return pickle.loads(pickled)
+def _unpickled(packed: bytes) -> FunctionProblem:
+    return pickle.loads(packed)
 
 
-def _evaluate(pickled: bytes, strings: Strings, parent: int) -> tuple[Floats, float]:
+def _evaluate(packed: bytes, strings: Strings, parent: int) -> tuple[Floats, float]:
     end_with_parent(parent)
-    problem, start = _unpickled(pickled), time.perf_counter()
+    problem, start = _unpickled(packed), time.perf_counter()
     return problem.evaluate(strings), time.perf_counter() - start

@@ -7,7 +7,8 @@ import numpy as np
 
 from hboa.analysis import analyze
 from hboa.eda import Algorithm, Context, Population
-from hboa.eda.loop import evolve, random_strings
+from hboa.eda.loop import evolve
+from hboa.eda.restarts import random_strings
 from hboa.problems import AdditiveProblem
 
 CLIMBS = 500

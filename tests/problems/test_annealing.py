@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from hboa.problems import AdditiveProblem, nk
-from hboa.problems.annealing import ROW, Annealer, anneal, new_batch
+from hboa.problems.annealing import ROW, Annealer, Batch, anneal, no_progress
 from hboa.problems.couplings import find_couplings, is_quadratic, new_couplings
 from hboa.problems.gains import new_position
 from tests.samples import all_strings, mixed_problem, quadratic_problem, random_strings
@@ -13,7 +13,13 @@ def annealed(problem, strings, temperatures, work=1 << 60, coupled=True):
     couplings = new_couplings(terms if coupled else nk(4, 2, seed=1).terms)
     find_couplings(terms, couplings, 0, problem.n if len(couplings.strengths) else 0)
     annealer = Annealer(new_position(terms, problem.n), couplings, 1)
-    batch = new_batch(strings.astype(np.int8), np.array(temperatures, float), 7)
+    batch = Batch(
+        strings.astype(np.int8),
+        np.empty(len(strings)),
+        np.array(temperatures, float),
+        7,
+        no_progress(),
+    )
     while batch.progress[ROW] < len(strings):
         anneal(terms, annealer, batch, work)
     return batch

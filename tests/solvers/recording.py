@@ -7,7 +7,7 @@ from hboa import problems
 from hboa.solvers import PRESETS
 
 LANDSCAPE = problems.nk(24, 3, seed=1)
-# pgmpy takes seconds for each generation of boa, which has tests of its own.
+# pgmpy takes seconds for each generation of boa, so only the known faults try it.
 QUICK_PRESETS = [name for name in PRESETS if name != "boa"]
 every_preset = pytest.mark.parametrize("algorithm", QUICK_PRESETS)
 

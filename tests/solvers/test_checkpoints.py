@@ -1,9 +1,11 @@
 import json
 import os
+import pickle
 import signal
 import subprocess
 import sys
 import time
+from contextlib import suppress
 from pathlib import Path
 
 import numpy as np
@@ -11,9 +13,11 @@ import pytest
 
 import hboa
 from hboa import problems
-from hboa.eda import Tournament, journal
+from hboa.eda import Tournament, Univariate, journal, steps
 from hboa.formats.plugins import load_plugin
 from hboa.solvers import call_log, snapshots
+from hboa.solvers.checkpoint_file import CheckpointFile
+from tests.samples import mixed_problem, quadratic_problem
 from tests.solvers.recording import LANDSCAPE, Recorder, every_preset, fail, outcome
 
 
@@ -64,13 +68,98 @@ def test_an_additive_problem_resumes_to_the_same_result(algorithm, size, path):
 
 
 @pytest.mark.parametrize("algorithm", ["hboa", "hybrid"])
-def test_an_additive_problem_redoes_one_generation(algorithm, path, monkeypatch):
+def test_an_additive_problem_redoes_no_generation(algorithm, path, monkeypatch):
     settings = {"algorithm": algorithm, "max_generations": 25, "target": 99, "checkpoint": path}
-    hboa.solve(LANDSCAPE, **settings)
-    redone = []
-    monkeypatch.setattr(journal.Journal, "note", lambda *_: redone.append(1))
-    hboa.solve(LANDSCAPE, **settings)
-    assert len(redone) == 1
+    whole = hboa.solve(LANDSCAPE, **settings)
+    monkeypatch.setattr(journal.Journal, "note", lambda *_: fail(AssertionError))
+    resumed = hboa.solve(LANDSCAPE, **settings)
+    assert outcome(resumed) == outcome(whole)
+    assert resumed.network.edges == whole.network.edges
+
+
+@pytest.fixture
+def short_calls(monkeypatch):
+    """Cuts every step of a small problem into many kernel calls, and saves after each."""
+    for module in ("annealing", "context", "evaluator", "learning", "local_search", "pausing"):
+        monkeypatch.setattr(f"hboa.eda.{module}.WORK_PER_CALL", 2500)
+    monkeypatch.setattr("hboa.eda.learning._MOST_FIRST_NODES", 1)
+    monkeypatch.setattr(snapshots, "SECONDS_BETWEEN_WRITES", 0)
+    monkeypatch.setattr(steps, "SECONDS_WORTH_KEEPING", 0)
+    monkeypatch.setattr(os, "fsync", lambda _descriptor: None)
+
+
+def killed_after(writes, monkeypatch, **settings):
+    """A run that leaves its file as it was after so many writes, or its result if it ends first."""
+    rewrite, left = CheckpointFile.rewrite, iter(range(writes))
+
+    def counted(*arguments):
+        if next(left, None) is None:
+            raise SystemExit
+        rewrite(*arguments)
+
+    with monkeypatch.context() as patch, suppress(SystemExit):
+        patch.setattr(CheckpointFile, "rewrite", counted)
+        return hboa.solve(**settings)
+    return None
+
+
+LONG_STEPS = {
+    "climbs": (LANDSCAPE, {"algorithm": "hboa", "population_size": 150}),
+    "scores": (LANDSCAPE, {"algorithm": "hboa", "population_size": 600, "local_search": None}),
+    "long climbs": (problems.nk(90, 3, seed=1), {"algorithm": "hboa", "population_size": 4}),
+    "annealing": (problems.nk(90, 3, seed=1), {"algorithm": "hybrid", "initial": np.ones(90)}),
+    "couplings": (quadratic_problem(1, 60), {"algorithm": "hybrid", "population_size": 4}),
+    "patterns": (mixed_problem(3, n=80), {"algorithm": "hybrid", "population_size": 4}),
+}
+
+
+@pytest.mark.usefixtures("short_calls")
+@pytest.mark.parametrize("case", LONG_STEPS)
+def test_a_run_killed_within_every_step_still_gets_to_the_same_result(case, path, monkeypatch):
+    """Each sitting is far shorter than a step, so one that began again would never end."""
+    problem, settings = LONG_STEPS[case]
+    settings = {"problem": problem, "max_generations": 2, "seed": 1, **settings}
+    whole, contents = hboa.solve(**settings), set()
+    while not (resumed := killed_after(6, monkeypatch, checkpoint=path, **settings)):
+        assert path.read_bytes() not in contents
+        contents.add(path.read_bytes())
+    assert len(contents) > 10
+    assert outcome(resumed) == outcome(whole)
+    assert repr(resumed.network) == repr(whole.network)
+
+
+class Coins:
+    def __init__(self, least, ones=None):
+        self.least, self.ones = least, ones
+
+    def learn(self, parents, context):
+        return Coins(self.least, parents.mean(axis=0).clip(self.least, 1 - self.least))
+
+    def sample(self, count, context):
+        return context.rng.random((count, context.n)) < self.ones
+
+
+class Borrowed:
+    def learn(self, parents, context):
+        return Univariate().learn(parents, context)
+
+
+@pytest.mark.parametrize(("model", "again"), [(Coins(0.1), 1), (Borrowed(), 0)])
+def test_an_operator_without_state_is_skipped(model, again, path, monkeypatch):
+    settings = {"model": model, "population_size": 20, "max_generations": 8, "checkpoint": path}
+    whole, redone, note = hboa.solve(LANDSCAPE, **settings), [], journal.Journal.note
+    monkeypatch.setattr(journal.Journal, "note", lambda *given: redone.append(note(*given)))
+    resumed = hboa.solve(LANDSCAPE, **settings)
+    assert (len(redone), outcome(resumed)) == (again, outcome(whole))
+    assert pickle.dumps(vars(resumed.network)) == pickle.dumps(vars(whole.network))
+
+
+def test_an_operator_with_other_attributes_is_refused(path):
+    hboa.solve(LANDSCAPE, model=Coins(0.1), max_generations=3, checkpoint=path)
+    content = path.read_bytes()
+    with pytest.raises(ValueError, match=r"its operators had 'least': 0\.1"):
+        hboa.solve(LANDSCAPE, model=Coins(0.2), max_generations=3, checkpoint=path)
+    assert path.read_bytes() == content
 
 
 def test_an_operator_with_state_is_run_again(path):
@@ -140,7 +229,7 @@ def test_another_runs_checkpoint_is_refused_and_untouched(kind, change, message,
     [
         (lambda content: b"my notes\n", "not an hboa checkpoint"),
         (lambda content: content[:40], "not an hboa checkpoint"),
-        (lambda content: content.replace(b'"version": 1', b'"version": 2'), "has version 2"),
+        (lambda content: content.replace(b'"version": 2', b'"version": 3'), "has version 3"),
         (lambda content: content[:-1] + bytes([content[-1] ^ 1]), "is damaged"),
     ],
 )
@@ -190,3 +279,17 @@ def test_a_version_1_checkpoint_resumes(kind, path):
         assert len(problem.strings) < resumed.evaluations / 2
     assert resumed.seed == 1
     assert resumed.history == hboa.solve(problem, seed=1, **settings).history
+
+
+@pytest.mark.usefixtures("short_calls")
+def test_a_version_2_checkpoint_resumes_within_its_step(path, monkeypatch):
+    settings = {"algorithm": "hybrid", "population_size": 4, "max_generations": 2}
+    problem, restored, restore = problems.nk(90, 3, seed=1), [], steps.Steps._restore
+    path.write_bytes(Path(__file__).with_name("additive-version2.checkpoint").read_bytes())
+    with monkeypatch.context() as patch:
+        patch.setattr(
+            steps.Steps, "_restore", lambda *given: restored.append(restore(*given)) or restored[-1]
+        )
+        resumed = hboa.solve(problem, checkpoint=path, **settings)
+    assert any(restored)
+    assert outcome(resumed) == outcome(hboa.solve(problem, seed=1, **settings))

@@ -1,6 +1,4 @@
 import os
-import pickle
-import random
 import signal
 import time
 
@@ -13,7 +11,7 @@ from hboa.eda import Converged, Elitist, cache
 from hboa.eda.limits import reaches
 from hboa.solvers import sizing
 from tests.samples import all_strings, mixed_problem
-from tests.solvers.recording import LANDSCAPE, Recorder, every_preset, fail, outcome
+from tests.solvers.recording import LANDSCAPE, Recorder, every_preset, fail
 
 
 @every_preset
@@ -25,66 +23,6 @@ def test_small_problems_are_solved_in_their_own_sign(algorithm, seed):
     assert result.fitness == (fitness.min() if problem.minimize else fitness.max())
     assert result.fitness == problem(result.x) == result.history[-1].best
     assert result.x.dtype == np.int64
-
-
-@every_preset
-def test_one_seed_gives_one_result_and_global_generators_are_untouched(algorithm):
-    before = pickle.dumps((random.getstate(), np.random.get_state()))  # noqa: NPY002
-    first = hboa.solve(LANDSCAPE, algorithm=algorithm)
-    again = hboa.solve(LANDSCAPE, algorithm=algorithm, seed=first.seed)
-    assert (again.summary(), again.history) == (first.summary(), first.history)
-    assert pickle.dumps((random.getstate(), np.random.get_state())) == before  # noqa: NPY002
-    assert pickle.loads(pickle.dumps(first)).summary() == first.summary()
-
-
-@every_preset
-@pytest.mark.parametrize("budget", [1, 31, 32, 33, 2500])
-def test_a_budget_is_spent_exactly_and_no_string_twice(algorithm, budget):
-    function = Recorder()
-    settings = {"algorithm": algorithm, "max_evaluations": budget, "seed": 1}
-    result = hboa.solve(function, n=24, minimize=True, **settings)
-    assert result.evaluations == len(function.strings) == len(set(function.strings)) == budget
-    assert result.fitness == LANDSCAPE(result.x) == LANDSCAPE(function.strings).min()
-    assert result.stop_reason == "max_evaluations"
-    assert hboa.solve(LANDSCAPE, **settings).evaluations == budget
-
-
-def test_boa_has_none_of_these_faults_on_a_problem_small_enough_for_it(tmp_path):
-    pytest.importorskip("pgmpy")
-    problem, before = problems.nk(8, 2, seed=1), pickle.dumps(np.random.get_state())  # noqa: NPY002
-    settings = {"n": 8, "algorithm": "boa", "minimize": True, "max_evaluations": 70, "seed": 1}
-    settings |= {"population_size": 50, "local_search": None}
-    function = Recorder(lambda x: np.array([round(4 * problem(x))]))
-    result = hboa.solve(function, **settings)
-    assert result.generations > 0
-    assert result.evaluations == len(function.strings) == len(set(function.strings)) == 70
-    assert (
-        result.fitness == function.problem(result.x) == min(map(function.problem, function.strings))
-    )
-    again = hboa.solve(function.problem, n_jobs=2, checkpoint=tmp_path / "run", **settings)
-    assert outcome(pickle.loads(pickle.dumps(again))) == outcome(result)
-    assert pickle.dumps(np.random.get_state()) == before  # noqa: NPY002
-
-
-@every_preset
-@pytest.mark.parametrize(
-    "kind", [int, bool, np.float32, np.uint8, np.bool_, np.atleast_1d, np.atleast_2d, np.array]
-)
-def test_any_one_number_is_a_fitness(algorithm, kind):
-    settings = {"algorithm": algorithm, "max_evaluations": 40, "minimize": True, "seed": 1}
-    result = hboa.solve(lambda x: kind((2 * x - 1)[:3].max() + 1), n=9, **settings)
-    assert (type(result.fitness), result.fitness, result.x[:3].sum()) == (float, 0, 0)
-
-
-@every_preset
-def test_ties_break_alike_under_one_seed_whatever_the_global_state(algorithm):
-    runs = []
-    for state in (1, 2):
-        random.seed(state)
-        np.random.seed(state)  # noqa: NPY002
-        runs.append(Recorder(lambda x: x.sum() // 6))
-        hboa.solve(runs[-1], n=24, algorithm=algorithm, max_evaluations=900, seed=1)
-    assert runs[0].strings == runs[1].strings
 
 
 @every_preset

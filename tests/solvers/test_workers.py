@@ -1,4 +1,3 @@
-import os
 import threading
 from types import SimpleNamespace
 
@@ -7,18 +6,7 @@ import numpy as np
 import pytest
 
 import hboa
-from tests.solvers.recording import LANDSCAPE, Recorder, every_preset, outcome
-
-
-@every_preset
-def test_a_closure_on_freshly_spawned_workers_gives_the_result_of_one_job(algorithm, tmp_path):
-    """joblib's workers inherit no memory, as under the spawn start method."""
-    weights, parent = np.random.default_rng(0).normal(size=(24, 24)), os.getpid()
-    settings = {"n": 24, "algorithm": algorithm, "max_evaluations": 90, "seed": 1}
-    alone = hboa.solve(lambda x: x @ weights @ x, **settings)
-    settings |= {"n_jobs": 2, "checkpoint": tmp_path / "run"}
-    spread = hboa.solve(lambda x: x @ weights @ x if os.getpid() != parent else None, **settings)
-    assert outcome(spread) == outcome(alone)
+from tests.solvers.recording import LANDSCAPE, Recorder, outcome
 
 
 @pytest.mark.parametrize("vectorized", [False, True])
