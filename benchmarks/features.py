@@ -1,0 +1,132 @@
+"""Time every feature at three sizes, through Python and the command line, beside any peer.
+
+python benchmarks/features.py [--seed SEED] [PART OF A NAME ...]
+"""
+
+import argparse
+import json
+import os
+import secrets
+import shutil
+import subprocess
+import sys
+import tempfile
+import time
+from pathlib import Path
+
+from feature_jobs import FEATURES, PEER_SECONDS
+
+_LONG_ENOUGH, _MOST_RUNS = 1.5, 3
+
+
+def child(arguments, folder):
+    """A process's output, wall seconds and peak megabytes. Its workers' memory is not added."""
+    start = time.perf_counter()
+    with subprocess.Popen(
+        [sys.executable, *map(str, arguments)], cwd=folder, stdout=subprocess.PIPE
+    ) as process:
+        output = process.stdout.read()
+        _, status, usage = os.wait4(process.pid, 0)
+    if status:
+        raise RuntimeError(f"{arguments} failed")
+    return output, time.perf_counter() - start, usage.ru_maxrss / 1000
+
+
+def ask(folder, *request):
+    output, _, megabytes = child([Path(__file__).resolve(), "--as", json.dumps(request)], folder)
+    return json.loads(output.splitlines()[-1]), megabytes
+
+
+def serve(role, name, *arguments):
+    """The child's side. A small job goes first, so that imports and kernels are not timed."""
+    feature = FEATURES[name]
+    if role == "make":
+        return feature.make(*arguments)
+    call, seconds = feature.call if role == "call" else feature.peer[1], []
+    for folder, given in arguments:
+        os.chdir(folder)
+        clear(folder)
+        start = time.perf_counter()
+        if call(given) is TimeoutError:
+            return None
+        seconds.append(time.perf_counter() - start)
+    return seconds[-1]
+
+
+def clear(folder):
+    for path in Path(folder).glob("out*"):
+        shutil.rmtree(path) if path.is_dir() else path.unlink()
+
+
+def least_of(measure):
+    """The best of a few runs, or one long run."""
+    runs = [measure()]
+    while runs[0][0] is not None and runs[0][0] < _LONG_ENOUGH and len(runs) < _MOST_RUNS:
+        runs.append(measure())
+    return min(runs)
+
+
+def by_command(feature, folder, given):
+    def measure():
+        clear(folder)
+        return child(["-m", "hboa", *feature.command.format(given).split()], folder)[1:]
+
+    return least_of(measure)
+
+
+def row(feature, seed, root):
+    inputs = []
+    for size in feature.sizes:
+        folder = tempfile.mkdtemp(dir=root)
+        inputs.append((folder, ask(folder, "make", feature.name, size, seed)[0]))
+    calls = [ask(root, "call", feature.name, inputs[0], each) for each in inputs]
+    cells = [feature.name, f"{sizes(feature)} {feature.unit}", times(calls)]
+    cells += [f"{calls[2][0] / calls[1][0]:.0f} ({feature.need})", memory(calls)]
+    if feature.command:
+        commands = [by_command(feature, *each) for each in inputs]
+        cells += [times(commands), memory(commands)]
+    else:
+        cells += ["", ""]
+    if feature.peer:
+        peers = [ask(root, "peer", feature.name, inputs[0], each) for each in inputs]
+        return [*cells, f"{feature.peer[0]}: {times(peers)}"]
+    return [*cells, ""]
+
+
+def sizes(feature):
+    return " / ".join(f"{size:,}" for size in feature.sizes)
+
+
+def times(runs):
+    def text(seconds):
+        if seconds is None:
+            return f"over {PEER_SECONDS}"
+        return f"{seconds:.0f}" if seconds >= 10 else f"{max(seconds, 1e-4):.2g}"
+
+    return " / ".join(text(seconds) for seconds, _ in runs)
+
+
+def memory(runs):
+    return " / ".join(f"{megabytes:.0f}" for _, megabytes in runs)
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("names", nargs="*", default=[""])
+    parser.add_argument("--seed", type=int, default=secrets.randbelow(10**9))
+    parser.add_argument("--as", dest="request", help=argparse.SUPPRESS)
+    options = parser.parse_args()
+    if options.request:
+        print(f"\n{json.dumps(serve(*json.loads(options.request)))}")
+        return
+    print(f"seed {options.seed}\n")
+    print("| feature | sizes | Python, s | growth (need) | MB | command, s | MB | peer, s |")
+    print("|---|---|--:|--:|--:|--:|--:|---|")
+    for name, feature in FEATURES.items():
+        if any(part in name for part in options.names):
+            with tempfile.TemporaryDirectory() as root:
+                print(f"| {' | '.join(row(feature, options.seed, root))} |", flush=True)
+
+
+if __name__ == "__main__":
+    main()
