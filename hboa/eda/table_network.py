@@ -5,13 +5,13 @@ from dataclasses import dataclass
 from functools import cache
 from graphlib import TopologicalSorter
 from importlib import import_module
-from types import ModuleType
 from typing import Any
 
 import numpy as np
 
 from hboa.base import checks
 from hboa.base.arrays import Integers, Strings
+from hboa.base.extras import import_extra
 from hboa.eda.context import Context
 from hboa.eda.models import Univariate
 from hboa.eda.network import Network
@@ -19,19 +19,6 @@ from hboa.eda.trees import NODE, NONE
 
 MAX_BITS = 300
 """Each step of pgmpy's search tries every pair of bits, in Python."""
-
-
-class MissingExtraError(ImportError, ValueError):
-    """Asking for what is not installed is bad input too, so either `except` catches it."""
-
-
-def import_pgmpy(module: str) -> ModuleType:
-    try:
-        return import_module(f"pgmpy.{module}")
-    except ImportError as error:
-        raise MissingExtraError(
-            f'this needs pgmpy ({error}): run pip install ".[networks]" in the hboa checkout'
-        ) from error
 
 
 @dataclass(frozen=True)
@@ -69,7 +56,7 @@ class TableNetwork:
             )
 
     def _edges(self, parents: Strings, context: Context) -> list[tuple[int, int]]:
-        search = import_pgmpy("causal_discovery").HillClimbSearch
+        search = import_extra("pgmpy.causal_discovery").HillClimbSearch
         # A constant bit gains from no edge. Shuffling lets the seed break ties between edges.
         varied = context.rng.permutation(np.flatnonzero(np.ptp(parents, axis=0)))
         if len(varied) < 2:
@@ -96,7 +83,7 @@ def _sum_of_x_log_x(counts: Integers) -> float:
 
 
 def _score(columns: Strings, context: Context) -> Any:
-    base = import_pgmpy("structure_score").BaseStructureScore
+    base = import_extra("pgmpy.structure_score").BaseStructureScore
 
     @cache
     def local_score(bit: int, tests: tuple[int, ...]) -> float:

@@ -2,6 +2,11 @@
 
 from importlib import import_module
 from types import ModuleType
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from hboa.integrations import pgmpy as pgmpy
+    from hboa.integrations import sklearn as sklearn
 
 __all__ = ["pgmpy", "sklearn"]
 

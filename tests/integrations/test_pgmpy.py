@@ -104,5 +104,5 @@ def test_one_seed_gives_one_network_in_any_process():
 
 def test_a_missing_extra_names_the_command(monkeypatch):
     monkeypatch.setitem(sys.modules, "pgmpy.causal_discovery", None)
-    with pytest.raises(ImportError, match=r'pip install "\.\[networks\]"'):
+    with pytest.raises(ImportError, match='pip install "pgmpy'):
         learned(TableNetwork())
