@@ -12,8 +12,11 @@ from typing import TYPE_CHECKING, Any
 if TYPE_CHECKING:
     from hboa import analysis as analysis
     from hboa import eda as eda
+    from hboa import formats as formats
     from hboa import integrations as integrations
     from hboa import problems as problems
+    from hboa import solvers as solvers
+    from hboa import studies as studies
     from hboa.analysis import analyze as analyze
     from hboa.eda import Algorithm as Algorithm
     from hboa.formats import load as load
@@ -32,6 +35,8 @@ if TYPE_CHECKING:
     from hboa.studies import report as report
     from hboa.studies import study as study
 
+    __version__: str
+
 # Names load on first use, so that `hboa --help` does not wait for NumPy and Numba.
 _EXPORTS = {
     "problems": ["AdditiveProblem", "FunctionProblem"],
@@ -46,7 +51,7 @@ _HOMES = {name: package for package, names in _EXPORTS.items() for name in names
 __all__ = [*_EXPORTS, *_HOMES]
 
 
-def __getattr__(name: str) -> Any:
+def _load(name: str) -> Any:
     if name in _EXPORTS:
         return import_module(f"hboa.{name}")
     if name in _HOMES:
@@ -54,6 +59,10 @@ def __getattr__(name: str) -> Any:
     if name == "__version__":
         return import_module("importlib.metadata").version("hboa")
     raise AttributeError(f"module 'hboa' has no attribute {name!r}")
+
+
+if not TYPE_CHECKING:  # A type checker would let any misspelt name pass.
+    __getattr__ = _load
 
 
 def __dir__() -> list[str]:

@@ -35,6 +35,12 @@ def test_a_scheduler_names_dask_before_making_a_database(cli, tmp_path):
     assert not list(tmp_path.iterdir())
 
 
+def test_boa_names_pgmpy_before_it_starts(cli):
+    result = cli("solve", "onemax:n=8", "--algorithm", "boa")
+    assert (result.exit_code, result.stdout) == (2, "")
+    assert command("networks") in result.stderr
+
+
 def test_exporting_a_network_names_pgmpy(tmp_path):
     result = hboa.solve(hboa.load("traps:n=30,k=5,seed=1"), algorithm="hboa", seed=1)
     with pytest.raises(ImportError, match=re.escape(command("networks"))):

@@ -1,5 +1,6 @@
 """Import a library that only an extra installs."""
 
+import random
 from importlib import import_module
 from types import ModuleType
 
@@ -12,6 +13,7 @@ class MissingExtraError(ImportError, ValueError):
 
 
 def import_extra(module: str) -> ModuleType:
+    state = random.getstate()
     try:
         return import_module(module)
     except ImportError as error:
@@ -19,3 +21,5 @@ def import_extra(module: str) -> ModuleType:
         raise MissingExtraError(
             f'this needs an optional library ({error}): run pip install "{requirement}"'
         ) from error
+    finally:
+        random.setstate(state)  # Importing Rich, as pgmpy does, draws from the global generator.

@@ -23,11 +23,11 @@ class DecisionTrees:
     """
 
     def learn(self, parents: Strings, context: Context) -> Network:
-        self.check_length(context.n)
+        self.check(context.n)
         return Network(*learn_trees(_checked(parents, context), context))
 
     @staticmethod
-    def check_length(n: int) -> None:
+    def check(n: int) -> None:
         if n > MAX_NETWORK_BITS:
             raise ValueError(
                 f"n = {n:,} is past the limit of {MAX_NETWORK_BITS:,} bits for a Bayesian network; "

@@ -35,7 +35,7 @@ class TableNetwork:
         object.__setattr__(self, "max_parents", most)
 
     def learn(self, parents: Strings, context: Context) -> Network:
-        self.check_length(context.n)
+        self.check(context.n)
         roots = Univariate().learn(parents, context).nodes
         parents = checks.for_kernel(parents, context.n)
         tested: dict[int, list[int]] = {bit: [] for bit in range(context.n)}
@@ -48,12 +48,13 @@ class TableNetwork:
         return Network(np.array(list(map(tuple, nodes)), NODE), order)
 
     @staticmethod
-    def check_length(n: int) -> None:
+    def check(n: int) -> None:
         if n > MAX_BITS:
             raise ValueError(
                 f"n = {n:,} is past the limit of {MAX_BITS} bits for pgmpy's structure search; "
                 "the hboa algorithm takes longer strings"
             )
+        import_extra("pgmpy")
 
     def _edges(self, parents: Strings, context: Context) -> list[tuple[int, int]]:
         search = import_extra("pgmpy.causal_discovery").HillClimbSearch

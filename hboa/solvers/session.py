@@ -167,7 +167,7 @@ def _checked_sizes(
 ) -> tuple[int | None, Strings]:
     most = largest_population(n)
     if isinstance(algorithm.model, DecisionTrees | TableNetwork):
-        algorithm.model.check_length(n)
+        algorithm.model.check(n)
     size = checks.optional(checks.integer, "population_size", population_size, 2, most)
     strings = np.empty((0, n), np.int8) if initial is None else checks.batch("initial", initial, n)
     if len(strings) > (size or most):

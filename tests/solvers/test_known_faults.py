@@ -47,6 +47,18 @@ def test_the_global_random_state_is_neither_changed_nor_read(solve, kind):
     assert outcome(solve(kind(LANDSCAPE), **settings | {"seed": first.seed})) == outcome(first)
 
 
+def solves_without_the_global_state():
+    before = global_state()
+    hboa.solve(LANDSCAPE, algorithm="boa", max_generations=1)
+    return global_state() == before
+
+
+def test_importing_pgmpy_leaves_it_unchanged_too():
+    pytest.importorskip("pgmpy")
+    with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as fresh:
+        assert fresh.submit(solves_without_the_global_state).result()
+
+
 def test_ties_break_alike_under_one_seed(solve):
     runs = [Recorder(lambda x: x.sum() // 4) for _ in range(2)]
     first, second = map(solve, runs)
