@@ -1,10 +1,12 @@
 """Arguments and options that several commands take."""
 
+from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
 if TYPE_CHECKING:
+    from hboa import eda
     from hboa.problems import AdditiveProblem, Problem
 
 _SPECS = "Specs: nk, nkp, walsh, designed, onemax, traps, hierarchical_trap, hiff."
@@ -30,10 +32,23 @@ Format = Annotated[str | None, typer.Option(help="The file's format.")]
 Index = Annotated[int, typer.Option(help="Which of the file's problems, from 0.")]
 Seed = Annotated[int | None, typer.Option(help="Fixes the run. By default one is drawn and shown.")]
 Json = Annotated[bool, typer.Option("--json", help="Print one JSON object.")]
-Algorithm = Annotated[str, typer.Option(help="auto, hybrid, frugal, hboa, umda or boa.")]
+Algorithm = Annotated[
+    str, typer.Option(help="auto, hybrid, frugal, hboa, umda, boa, or your own as file.py:NAME.")
+]
 NoLocalSearch = Annotated[
     bool, typer.Option("--no-local-search", help="Score strings without climbing.")
 ]
+
+
+def load_algorithm(text: str) -> "str | eda.Algorithm":
+    """A preset's name as it is, or the `hboa.Algorithm` that `file.py:NAME` names."""
+    from hboa.formats.plugins import is_plugin
+
+    if not is_plugin(text):
+        return text
+    from hboa.studies.cells import algorithm_of
+
+    return algorithm_of(text, Path.cwd())
 
 
 def load_problem(source: str, format: str | None, index: int) -> tuple["AdditiveProblem", str]:

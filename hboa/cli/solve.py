@@ -69,7 +69,7 @@ def solve(
             with working("solving") as update:
                 result = solvers.solve(
                     problem,
-                    algorithm=algorithm,
+                    algorithm=options.load_algorithm(algorithm),
                     population_size=population_size,
                     target=target,
                     max_evaluations=max_evaluations,  # type: ignore[arg-type]

@@ -82,6 +82,7 @@ def test_a_terminal_shows_progress_and_ctrl_c_prints_the_result():
     [
         (["--help"], {"numpy", "numba"}),
         (["solve", SPEC], {"pgmpy", "sklearn", "pandas", "matplotlib", "dask", "joblib"}),
+        (["solve", SPEC, "--algorithm", "hboa"], {"hboa.studies"}),
     ],
 )
 def test_heavy_libraries_stay_unloaded(arguments, unwanted):
@@ -106,6 +107,7 @@ def breaks(x):
     return 1 // int(x.sum() < 11) * x.sum()
 
 tables = hboa.AdditiveProblem(2, [[0, 1]], [[0, 1, 5, 3]], claimed=4)
+PLAIN = hboa.Algorithm(name="plain", local_search=None)
 """
 
 
@@ -132,6 +134,14 @@ def test_a_function_in_a_file(cli, arguments, x):
 
 
 @pytest.mark.usefixtures("mine")
+def test_an_algorithm_in_a_file(cli):
+    run = cli("solve", SPEC, "--algorithm", "mine.py:PLAIN", "--seed", 1, "--json")
+    plain = hboa.Algorithm(name="plain", local_search=None)
+    expected = hboa.solve(hboa.load(SPEC), algorithm=plain, seed=1).summary()
+    assert json.loads(run.stdout).items() >= expected.items()
+
+
+@pytest.mark.usefixtures("mine")
 def test_what_was_learned_and_a_beaten_claim_are_shown(cli):
     assert "a sum of 30 tables of up to 1 bit" in cli("solve", "mine.py:distance", "--n", 30).stdout
     assert re.search(r"claimed +4.0\nbeats claim +yes", cli("solve", "mine.py:tables").stdout)
@@ -147,6 +157,7 @@ def test_what_was_learned_and_a_beaten_claim_are_shown(cli):
         (["mine.py:breaks", "--n", 12], "mine.py, line 12"),
         (["mine.py:distance", "--n", 4, "--repair", "first_on"], "expected file.py:function"),
         (["mine.py:distance", "--n", 4, "--checkpoint", "mine.py"], "not an hboa checkpoint"),
+        ([SPEC, "--algorithm", "mine.py:tables"], "must be an hboa.Algorithm"),
         ([SPEC, "--minimize"], "contradicts"),
     ],
 )
