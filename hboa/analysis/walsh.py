@@ -63,11 +63,8 @@ def walsh_coefficients(problem: Problem) -> dict[tuple[int, ...], float]:
     {(): 1.0, (0,): -0.5, (1,): -0.5}
     """
     found = walsh_spectrum(problem)
-    by_subset: dict[tuple[int, ...], float] = {}
-    for piece in pieces(len(found.subsets)):
-        subsets = found.subsets.take(np.arange(piece.start, piece.stop)).tolist()
-        by_subset.update(zip(map(tuple, subsets), found.coefficients[piece].tolist(), strict=True))
-    return by_subset
+    subsets = (tuple(subset) for piece in found.subsets.in_lists() for subset in piece)
+    return dict(zip(subsets, found.coefficients.tolist(), strict=True))
 
 
 def variance_by_order(problem: Problem) -> Floats:

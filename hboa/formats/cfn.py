@@ -6,9 +6,10 @@ from collections.abc import Iterator
 
 import numpy as np
 
+from hboa.formats.numerals import spelled
 from hboa.formats.source import Format
-from hboa.formats.tokens import spelled
 from hboa.problems import AdditiveProblem
+from hboa.problems.rows import Rows
 
 _DIGITS = 16
 """toulbar2 counts in 64-bit multiples of the last decimal place, and needs some room above."""
@@ -26,12 +27,16 @@ def write(problem: AdditiveProblem) -> str:
 
 
 def _functions(problem: AdditiveProblem) -> Iterator[str]:
-    for scope, table in zip(problem.scope_rows.tolist(), problem.table_rows.tolist(), strict=True):
-        yield f'"scope": {scope}, "costs": [{", ".join(map(spelled, table))}]'
-    for variables, assignment, weight, hard in problem.pattern_rows:
-        entry = ", ".join([*map(str, assignment), '"inf"' if hard else spelled(weight)])
-        default = '"defaultcost": 0, ' if variables else ""
-        yield f'"scope": {list(variables)}, {default}"costs": [{entry}]'
+    tables, patterns = problem.table_rows, problem.pattern_rows
+    for scope, table in zip(spelled(problem.scope_rows, ", "), spelled(tables, ", "), strict=True):
+        yield f'"scope": [{scope}], "costs": [{table}]'
+    assignments = Rows(patterns.assignments, patterns.scopes.starts)
+    parts = patterns.scopes, assignments, Rows.of("weights", patterns.weights[:, None])
+    texts = (spelled(part, ", ") for part in parts)
+    for scope, assignment, weight, hard in zip(*texts, patterns.hard, strict=True):
+        cost = '"inf"' if hard else weight
+        costs = f'"defaultcost": 0, "costs": [{assignment}, ' if scope else '"costs": ['
+        yield f'"scope": [{scope}], {costs}{cost}]'
 
 
 def _bound(problem: AdditiveProblem) -> str:

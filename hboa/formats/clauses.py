@@ -1,23 +1,20 @@
-"""What CNF and WCNF share. A clause is held as the pattern that falsifies it."""
+"""What reading CNF and WCNF shares. A clause is held as the pattern that falsifies it."""
 
 import math
-from collections.abc import Iterator
 
 import numpy as np
 from numpy.typing import NDArray
 
 from hboa.base.arrays import Floats, Integers
+from hboa.base.compiled import kernel
 from hboa.formats.source import Source
-from hboa.formats.tokens import MAX_WHOLE, Tokens
+from hboa.formats.tokens import Tokens
 from hboa.problems import AdditiveProblem
-from hboa.problems.callable import oriented
 from hboa.problems.patterns import Patterns
 from hboa.problems.rows import Rows
 
 MAX_TABLE_LITERALS = 4
 """A longer clause stays a pattern, which is smaller than its table."""
-
-MAX_WRITTEN_CLAUSES = 10**7
 
 
 def clause_ends(tokens: Tokens, is_end: NDArray[np.bool_], promised: int | None) -> Integers:
@@ -36,30 +33,32 @@ def clause_ends(tokens: Tokens, is_end: NDArray[np.bool_], promised: int | None)
 def checked_literals(
     tokens: Tokens, values: Floats, is_literal: NDArray[np.bool_], ends: Integers, n: int
 ) -> Rows:
-    valid = (np.abs(values) <= n) & (values == np.floor(values))
+    valid = (values <= n) & (values >= -n) & (values == np.floor(values))
     tokens.require(
         valid | ~is_literal, f"literal {{}} is out of range: variables are the integers 1 to {n:,}"
     )
-    starts = np.concatenate(([0], np.cumsum(is_literal)[ends]))
-    return Rows(values[is_literal].astype(np.int64), starts)
+    others_each = (len(values) - np.count_nonzero(is_literal)) // max(1, len(ends))
+    starts = np.append(0, ends + 1) - others_each * np.arange(len(ends) + 1)
+    return Rows(values[is_literal].astype(np.int32), starts)
 
 
 def clause_problem(
     source: Source, n: int, literals: Rows, weights: Floats, hard: NDArray[np.bool_], minimize: bool
 ) -> AdditiveProblem:
     """The weight of the falsified clauses if minimised, and otherwise of the satisfied ones."""
-    literals, can_fail = _simplified(literals, n)
+    can_fail = np.ones(len(literals), np.bool_)
+    kept = _simplify(literals.items, literals.starts, np.zeros((n + 1, 2), np.int64), can_fail)
+    literals = Rows(literals.items[:kept], literals.starts)
     tabled = can_fail & ~hard & (literals.lengths <= MAX_TABLE_LITERALS)
-    short = literals.take(np.flatnonzero(tabled))
+    short = literals.where(tabled)
     scopes = Rows(np.abs(short.items) - 1, short.starts)
-    tables = _tables(short, weights[tabled], minimize)
-    if not minimize and not tabled.all():
+    tables = _tables(short, weights[tabled], minimize, constant=not (minimize or tabled.all()))
+    if len(tables) > len(scopes):
         # The other clauses count from the start, and their patterns take that back.
         scopes = Rows(scopes.items, np.append(scopes.starts, len(scopes.items)))
-        entries = np.append(tables.items, weights[~tabled].sum())
-        tables = Rows(entries, np.append(tables.starts, len(entries)))
-    rest = np.flatnonzero(can_fail & ~tabled)
-    long = literals.take(rest)
+        tables.items[-1] = weights[~tabled].sum()
+    rest = can_fail & ~tabled
+    long = literals.where(rest)
     costs = np.where(hard, math.ceil(weights[~hard].sum()) + 1, weights)[rest]
     patterns = Patterns(
         Rows(np.abs(long.items) - 1, long.starts),
@@ -70,76 +69,43 @@ def clause_problem(
     return AdditiveProblem(n, scopes, tables, minimize, patterns, name=source.name)
 
 
-def _simplified(literals: Rows, n: int) -> tuple[Rows, NDArray[np.bool_]]:
-    """Drop repeated literals, and tell the clauses that can fail from those with v and -v."""
-    owners = literals.owners
-    keys = 2 * (owners * (n + 1) + np.abs(literals.items)) + (literals.items < 0)
-    order = np.argsort(keys, kind="stable")
-    keys = keys[order]
-    kept, can_fail = np.ones(len(keys), np.bool_), np.ones(len(literals), np.bool_)
-    kept[order[1:][keys[1:] == keys[:-1]]] = False
-    can_fail[owners[1:][keys[1:] ^ keys[:-1] == 1]] = False
-    lengths = np.bincount(owners[kept], minlength=len(literals))
-    return Rows.from_lengths(literals.items[kept], lengths), can_fail
+@kernel
+def _simplify(
+    literals: NDArray[np.int32], starts: Integers, seen: Integers, can_fail: NDArray[np.bool_]
+) -> int:
+    """Drop repeated literals in place and count the rest. A clause with v and -v cannot fail.
+
+    `seen[variable, negated]` is the last clause with that literal, counted from 1.
+    """
+    kept, start = 0, 0
+    for clause in range(1, len(starts)):
+        for literal in literals[start : starts[clause]]:
+            variable, negated = abs(literal), int(literal < 0)
+            can_fail[clause - 1] &= seen[variable, 1 - negated] != clause
+            literals[kept] = literal
+            kept += seen[variable, negated] != clause
+            seen[variable, negated] = clause
+        start, starts[clause] = starts[clause], kept
+    return kept
 
 
-def _tables(literals: Rows, weights: Floats, minimize: bool) -> Rows:
-    sizes, owners = 1 << literals.lengths, literals.owners
-    marks = (literals.items < 0) << _places(literals)
-    falsifying = np.bincount(owners, marks, len(literals)).astype(np.int64)
-    tables = Rows.from_lengths(np.repeat(weights * (not minimize), sizes), sizes)
-    tables.items[tables.starts[:-1] + falsifying] = weights * minimize
+def _tables(literals: Rows, weights: Floats, minimize: bool, constant: bool) -> Rows:
+    """One for each clause, and then room for any constant."""
+    sizes = np.append(1 << literals.lengths, np.ones(int(constant), np.int64))
+    tables = Rows.from_lengths(np.empty(sizes.sum()), sizes)
+    _fill_tables(literals.items, literals.starts, weights, minimize, tables.items)
     return tables
 
 
-def _places(scopes: Rows) -> Integers:
-    """Each variable's place in its table's index. The last has place 0."""
-    return scopes.starts[1:][scopes.owners] - 1 - np.arange(len(scopes.items))
-
-
-def as_clauses(problem: AdditiveProblem) -> tuple[list[tuple[str, int | None]], int]:
-    """Clauses with the cost of failing each (None if hard), and the fitness if none fails."""
-    tables, patterns = problem.table_rows, problem.pattern_rows
-    scores = oriented(tables.items, problem.minimize)
-    bests = np.maximum.reduceat(scores, tables.starts[:-1])
-    losses = np.repeat(bests, tables.lengths) - scores
-    entries = np.flatnonzero(losses)
-    check_clause_count(len(entries) + len(patterns))
-    penalties = -oriented(patterns.weights, problem.minimize)
-    if (penalties < 0).any():
-        raise ValueError(f"pattern {penalties.argmin()} is a reward, and a clause can only cost")
-    amounts = np.concatenate((losses[entries], np.where(patterns.hard, 0, penalties), bests))
-    if (amounts != np.floor(amounts)).any() or np.abs(amounts).sum() >= 2 * MAX_WHOLE:
-        raise ValueError("its values are not all whole numbers that add up exactly")
-    weights = map(int, amounts[: len(entries) + len(patterns)].tolist())
-    hard = [False] * len(entries) + patterns.hard.tolist()
-    texts = [*_entry_clauses(problem, entries), *_texts(patterns.scopes, patterns.assignments)]
-    clauses = [
-        (text, None if is_hard else weight)
-        for text, weight, is_hard in zip(texts, weights, hard, strict=True)
-        if is_hard or weight
-    ]
-    return clauses, int(oriented(float(bests.sum()), problem.minimize))
-
-
-def check_clause_count(count: int) -> None:
-    if count > MAX_WRITTEN_CLAUSES:
-        raise ValueError(f"it needs {count:,} clauses, past the limit of {MAX_WRITTEN_CLAUSES:,}")
-
-
-def _entry_clauses(problem: AdditiveProblem, entries: Integers) -> Iterator[str]:
-    starts = problem.table_rows.starts
-    tables = np.searchsorted(starts, entries, side="right") - 1
-    scopes = problem.scope_rows.take(tables)
-    return _texts(scopes, (entries - starts[tables])[scopes.owners] >> _places(scopes) & 1)
-
-
-def _texts(scopes: Rows, falsifying: NDArray[np.integer]) -> Iterator[str]:
-    literals = Rows(np.where(falsifying, -1, 1) * (scopes.items + 1), scopes.starts)
-    return (" ".join(map(str, [*clause, 0])) for clause in literals.tolist())
-
-
-def dimacs_text(problem: AdditiveProblem, lines: list[str]) -> str:
-    # No character of a name may end its comment.
-    name = "".join(letter if letter.isprintable() else " " for letter in problem.name)
-    return "\n".join([f"c {name}".rstrip(), *lines, ""])
+@kernel
+def _fill_tables(
+    literals: NDArray[np.int32], starts: Integers, weights: Floats, minimize: bool, entries: Floats
+) -> None:
+    first = 0
+    for clause in range(len(weights)):
+        falsifying, size = 0, 1
+        for literal in literals[starts[clause] : starts[clause + 1]]:
+            falsifying, size = 2 * falsifying + (literal < 0), 2 * size
+        for entry in range(size):
+            entries[first + entry] = weights[clause] * ((entry == falsifying) == minimize)
+        first += size

@@ -1,10 +1,12 @@
 """DIMACS CNF: maximise the number of satisfied clauses."""
 
 import re
+from itertools import chain, repeat
 
 import numpy as np
 
 from hboa.formats import clauses
+from hboa.formats.clause_writing import as_clauses, check_clause_count, dimacs_text
 from hboa.formats.source import Format, Source
 from hboa.formats.tokens import Tokens
 from hboa.problems import AdditiveProblem
@@ -26,14 +28,12 @@ def read(source: Source) -> AdditiveProblem:
 def write(problem: AdditiveProblem) -> str:
     if problem.minimize or problem.pattern_rows.hard.any():
         raise ValueError("it is minimised or has hard patterns, and CNF counts satisfied clauses")
-    weighted, best = clauses.as_clauses(problem)
-    clauses.check_clause_count(best)
-    needed = sum(weight or 0 for _, weight in weighted)
-    if needed > best:
+    lines, costs, best = as_clauses(problem)
+    check_clause_count(best)
+    if (needed := sum(costs)) > best:
         raise ValueError(f"its {needed:,} clauses would raise every value by {needed - best:,}")
-    lines = [text for text, weight in weighted for _ in range(weight or 0)]
-    always_true = ["1 -1 0"] * (best - needed)
-    return clauses.dimacs_text(problem, [f"p cnf {problem.n} {best}", *lines, *always_true])
+    copies = map(repeat, [*lines, "1 -1 0"], [*costs, best - needed])  # The last is always true.
+    return dimacs_text(problem, f"p cnf {problem.n} {best}", chain.from_iterable(copies))
 
 
 FORMAT = Format("cnf", read, write, signature=r"^\s*p\s+cnf\b", names=("*.cnf",))

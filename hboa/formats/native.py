@@ -1,12 +1,17 @@
 """hboa's own format: one JSON object, described in docs/formats.md."""
 
 import re
+from collections.abc import Iterable
+from itertools import islice
+from typing import Any
 
 import msgspec
 
 from hboa.formats.source import Format, Source
 from hboa.formats.tokens import line_error
 from hboa.problems import AdditiveProblem
+from hboa.problems.patterns import Patterns
+from hboa.problems.rows import Rows
 
 NAME = "hboa"
 VERSION = 1
@@ -42,14 +47,23 @@ def encode(problem: AdditiveProblem) -> bytes:
         n=problem.n,
         minimize=problem.minimize,
         claimed=msgspec.UNSET if problem.claimed is None else problem.claimed,
-        scopes=problem.scope_rows.tolist(),
-        tables=problem.table_rows.tolist(),
-        patterns=[
-            _Pattern(list(scope), list(assignment), weight, hard)
-            for scope, assignment, weight, hard in problem.pattern_rows
-        ],
+        scopes=_joined(problem.scope_rows.in_lists()),
+        tables=_joined(problem.table_rows.in_lists()),
+        patterns=_joined(_pattern_lists(problem.pattern_rows)),
     )
     return msgspec.json.encode(document) + b"\n"
+
+
+def _joined(lists: Iterable[list[Any]]) -> Any:
+    """Stands for one long list, which as Python's objects would take many times the memory."""
+    return msgspec.Raw(b"[%b]" % b",".join(msgspec.json.encode(each)[1:-1] for each in lists))
+
+
+def _pattern_lists(patterns: Patterns) -> Iterable[list[_Pattern]]:
+    assignments = Rows(patterns.assignments, patterns.scopes.starts).in_lists()
+    rest = zip(patterns.weights.tolist(), patterns.hard.tolist(), strict=True)
+    for scopes, values in zip(patterns.scopes.in_lists(), assignments, strict=True):
+        yield list(map(_Pattern, scopes, values, *zip(*islice(rest, len(scopes)), strict=True)))
 
 
 def decode(text: str) -> AdditiveProblem:

@@ -6,8 +6,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from hboa.base.arrays import Floats, Integers
+from hboa.formats.numerals import spelled
 from hboa.formats.source import Source
-from hboa.formats.tokens import MAX_WHOLE, Tokens, spelled
+from hboa.formats.tokens import MAX_WHOLE, Tokens
 from hboa.problems import AdditiveProblem
 from hboa.problems.rows import Rows
 from hboa.problems.spectrum import Block, blocks, totals
@@ -29,6 +30,8 @@ class Pairs(NamedTuple):
 
     def mirrored(self) -> NDArray[np.bool_]:
         """Which pairs of two variables are also listed the other way round."""
+        if (self.ends[:, 0] <= self.ends[:, 1]).all() or (self.ends[:, 0] >= self.ends[:, 1]).all():
+            return np.zeros(len(self.ends), np.bool_)
         listed, mirrors = np.sort(self.ends @ (self.n, 1)), self.ends @ (1, self.n)
         nearest = listed.take(np.searchsorted(listed, mirrors), mode="clip")
         return (nearest == mirrors) & ~self.loops
@@ -45,9 +48,8 @@ class Pairs(NamedTuple):
         return AdditiveProblem(self.n, scopes, tables, minimize, name=source.name, claimed=claimed)
 
     def text(self) -> str:
-        triples = zip(*(self.ends + 1).T.tolist(), self.weights.tolist(), strict=True)
-        lines = [f"{first} {second} {spelled(weight)}\n" for first, second, weight in triples]
-        return "".join([f"{self.n} {len(lines)}\n", *lines])
+        triples = Rows.of("pairs", np.column_stack((self.ends + 1, self.weights + 0.0)))
+        return "\n".join([f"{self.n} {len(triples)}", *spelled(triples), ""])
 
 
 def read_pairs(tokens: Tokens, n: int, count: int, what: str, first: int = 1) -> Pairs:

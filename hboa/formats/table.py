@@ -10,8 +10,9 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from hboa.base.arrays import Floats
+from hboa.formats.numerals import number_or_nan
 from hboa.formats.source import Format, Source
-from hboa.formats.tokens import line_error, number_or_nan
+from hboa.formats.tokens import line_error
 from hboa.problems import AdditiveProblem, limits
 
 _SEPARATORS = ",;\t| "

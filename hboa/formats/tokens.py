@@ -1,9 +1,7 @@
 """A text as a stream of numbers, each of which knows its line."""
 
-import math
 import re
-from collections.abc import Callable, Iterator
-from itertools import chain
+from collections.abc import Callable
 from typing import Any, TypeVar
 
 import numpy as np
@@ -11,15 +9,13 @@ from numpy.typing import NDArray
 
 from hboa.base import checks
 from hboa.base.arrays import Floats, Integers
+from hboa.formats.numerals import numbers_and_lines
 from hboa.problems import limits
 
 Checked = TypeVar("Checked")
 
 MAX_WHOLE = 2**53
 """Past this a float cannot hold every integer."""
-
-_BLOCK = 1 << 16
-_BLANK = re.compile(r"\s|\Z")
 
 
 def line_error(line: int, message: str) -> ValueError:
@@ -29,6 +25,8 @@ def line_error(line: int, message: str) -> ValueError:
 def without_comments(text: str) -> str:
     """Leave fields between blanks. A newline goes first, so that lines count from 1."""
     text = "\n" + text.replace("\N{MINUS SIGN}", "-").replace("\x1a", "")  # DOS's end of file.
+    if not text.isascii() or any(separator in text for separator in "\x1c\x1d\x1e\x1f"):
+        text = re.sub(r"[^\S\n \t]", " ", text)
     text = re.sub(r"\n[ \t]*(?:[cC]|```).*", "\n", text)
     text = re.sub(r"#.*", "", text)
     text = re.sub(r"\n[ \t]*%[ \t]*\S.*", "\n", text)  # A lone % ends a SATLIB file.
@@ -44,9 +42,7 @@ class Tokens:
 
     def __init__(self, content: str) -> None:
         self._content = content
-        values, lines = zip(*_blocks(content), strict=True)
-        self.values: Floats = np.concatenate(values)
-        self.lines: NDArray[np.int32] = np.concatenate(lines)
+        self.values, self.lines = numbers_and_lines(content.encode())
         self.start = self.at = 0
         """What was last taken lies from `start` to `at`."""
         self._skip_title()
@@ -96,7 +92,7 @@ class Tokens:
     def rows(self, count: int, width: int, what: str) -> Floats:
         """`count` lines of `width` numbers. `what` names the lines, in the plural."""
         lines = self.lines[self.at : self.at + min(self.left, count * width + 1)]
-        starts = np.flatnonzero(np.diff(lines, prepend=0))
+        starts = np.flatnonzero(lines != np.concatenate((np.zeros(1, lines.dtype), lines))[:-1])
         wrong = np.flatnonzero(np.diff(starts, append=len(lines))[:count] != width)
         if len(wrong):
             self.at += int(starts[wrong[0]])
@@ -184,33 +180,3 @@ class Tokens:
 
     def _ends(self, message: str) -> ValueError:
         return self.error(f"the file ends early: {message}", len(self.lines))
-
-
-def _blocks(content: str) -> Iterator[tuple[Floats, NDArray[np.int32]]]:
-    """Values and their lines, a little at a time, because Python's strings are large."""
-    start = line = 0
-    while start < len(content):
-        end = _BLANK.search(content, start + _BLOCK).start()  # type: ignore[union-attr]
-        rows = list(map(str.split, content[start:end].split("\n")))
-        lines = np.repeat(np.arange(line, line + len(rows), dtype=np.int32), list(map(len, rows)))
-        try:
-            values = np.fromiter(map(float, chain.from_iterable(rows)), np.float64, len(lines))
-        except ValueError:
-            values = np.fromiter(map(number_or_nan, chain.from_iterable(rows)), np.float64)
-        yield values, lines
-        start, line = end, line + len(rows) - 1
-
-
-def number_or_nan(word: str) -> float:
-    try:
-        return float(word)
-    except ValueError:
-        return math.nan
-
-
-def spelled(value: float) -> str:
-    """The shortest text that reads back as this value, with no exponent."""
-    if value.is_integer():
-        return str(int(value))
-    text = repr(value)
-    return np.format_float_positional(value) if "e" in text else text

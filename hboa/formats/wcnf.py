@@ -2,12 +2,14 @@
 
 import math
 import re
+from collections.abc import Iterator
 
 import numpy as np
 from numpy.typing import NDArray
 
 from hboa.base.arrays import Floats
 from hboa.formats import clauses
+from hboa.formats.clause_writing import HARD, as_clauses, dimacs_text
 from hboa.formats.source import Format, Source
 from hboa.formats.tokens import MAX_WHOLE, Tokens
 from hboa.problems import AdditiveProblem, limits
@@ -28,11 +30,11 @@ def read(source: Source) -> AdditiveProblem:
     is_literal = ~is_weight & ~is_end
     tokens.require(~is_literal | np.isfinite(values), "the clause before has no closing 0")
     literals = clauses.checked_literals(tokens, values, is_literal, ends, n or limits.MAX_BITS)
-    _check_weights(tokens, np.where(is_weight & (values < top), values, 0))
+    weights = values[is_weight]
+    _check_weights(tokens, is_weight, np.where(weights < top, weights, 0))
     n = n or int(np.abs(literals.items).max(initial=0))
     if not n:
         raise tokens.error("the file has no header, and no clause with a variable")
-    weights = values[is_weight]
     return clauses.clause_problem(source, n, literals, weights, weights >= top, minimize=True)
 
 
@@ -50,46 +52,58 @@ def _header(tokens: Tokens) -> tuple[int | None, int | None, float]:
 
 def _closing_zeros(values: Floats) -> NDArray[np.bool_]:
     """A weight may be 0 too, so along a run of zeros every other one closes a clause."""
-    positions = np.arange(len(values))
-    last_other = np.maximum.accumulate(np.where(values != 0, positions, -2))
-    return (positions - last_other) % 2 == 1
+    zeros = np.flatnonzero(values == 0)
+    places = np.arange(len(zeros))
+    run_starts = np.maximum.accumulate(np.where(np.diff(zeros, prepend=-2) > 1, places, 0))
+    opens_file = zeros[run_starts] == 0  # The file begins with a weight.
+    is_end = np.zeros(len(values), np.bool_)
+    is_end[zeros[(places - run_starts) % 2 == opens_file]] = True
+    return is_end
 
 
 def _require_whole_lines(tokens: Tokens, is_end: NDArray[np.bool_]) -> None:
     # With no count to check, a lost 0 would silently join two clauses.
-    ends_line = np.diff(tokens.lines[tokens.start :], append=0) != 0
+    ends_line = np.append(np.diff(tokens.lines[tokens.start :]) != 0, True)[: len(is_end)]
     tokens.require(is_end | ~ends_line, "the clause ends early, at {}, with no closing 0")
 
 
-def _check_weights(tokens: Tokens, soft: Floats) -> None:
-    tokens.require(soft >= 0, "the weight {} is negative")
+def _check_weights(tokens: Tokens, is_weight: NDArray[np.bool_], soft: Floats) -> None:
+    valid = ~is_weight
+    valid[is_weight] = soft >= 0
+    tokens.require(valid, "the weight {} is negative")
+    valid[is_weight] = np.cumsum(np.minimum(soft, MAX_WHOLE)) < MAX_WHOLE - 1
     tokens.require(
-        np.cumsum(np.minimum(soft, MAX_WHOLE)) < MAX_WHOLE - 1,
+        valid,
         "with {} the soft weights pass the limit of 2**53 in all, past which costs are not exact",
     )
 
 
 def write(problem: AdditiveProblem) -> str:
-    weighted = _weighted(problem)
-    top = sum(weight or 0 for _, weight in weighted) + 1
-    lines = [f"{weight or top} {text}" for text, weight in weighted]
-    return clauses.dimacs_text(problem, [f"p wcnf {problem.n} {len(lines)} {top}", *lines])
+    lines, costs = _weighted(problem)
+    top = sum(costs) + 1
+    return dimacs_text(
+        problem, f"p wcnf {problem.n} {len(lines)} {top}", _joined(lines, costs, top)
+    )
 
 
 def write_since_2022(problem: AdditiveProblem) -> str:
-    lines = [f"{weight or 'h'} {text}" for text, weight in _weighted(problem)]
     # With no header, only a clause can say that the last variable exists.
-    return clauses.dimacs_text(problem, [f"h {problem.n} -{problem.n} 0", *lines])
+    return dimacs_text(problem, f"h {problem.n} -{problem.n} 0", _joined(*_weighted(problem), "h"))
 
 
-def _weighted(problem: AdditiveProblem) -> list[tuple[str, int | None]]:
+def _weighted(problem: AdditiveProblem) -> tuple[list[str], list[int]]:
     if not problem.minimize:
         raise ValueError("it is maximised, and WCNF minimises a cost")
-    weighted, least = clauses.as_clauses(problem)
+    lines, costs, least = as_clauses(problem)
     if least < 0:
         raise ValueError(f"its clauses would raise every cost by {-least:,}")
     # Not every solver reads an empty clause, but one of these two always fails.
-    return [*weighted, ("1 0", least), ("-1 0", least)] if least else weighted
+    return ([*lines, "1 0", "-1 0"], [*costs, least, least]) if least else (lines, costs)
+
+
+def _joined(lines: list[str], costs: list[int], hard: int | str) -> Iterator[str]:
+    for line, cost in zip(lines, costs, strict=True):
+        yield f"{hard if cost == HARD else cost} {line}"
 
 
 FORMAT = Format(

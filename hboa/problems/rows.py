@@ -9,6 +9,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from hboa.base.arrays import Integers
+from hboa.base.compiled import kernel
+
+_LISTED_ROWS = 256
 
 
 @dataclass(frozen=True, eq=False)
@@ -79,12 +82,26 @@ class Rows:
         """The given rows, in the given order."""
         lengths = self.lengths[order]
         starts = Rows.from_lengths(self.items, lengths).starts
-        positions = np.repeat(self.starts[order] - starts[:-1], lengths) + np.arange(starts[-1])
+        positions = np.repeat(self.starts[order] - starts[:-1], lengths)
+        positions += np.arange(starts[-1])
         return Rows(self.items[positions], starts)
 
+    def where(self, chosen: NDArray[np.bool_]) -> "Rows":
+        lengths = self.lengths
+        return Rows.from_lengths(self.items[chosen.repeat(lengths)], lengths[chosen])
+
     def tolist(self) -> list[list[Any]]:
+        lengths = self.lengths
+        if len(self) and (lengths == lengths[0]).all():
+            return self.items.reshape(len(self), lengths[0]).tolist()
         items = self.items.tolist()
         return [items[start:end] for start, end in pairwise(self.starts.tolist())]
+
+    def in_lists(self) -> Iterator[list[list[Any]]]:
+        """`tolist`, some rows at a time, because Python's numbers are large."""
+        for first in range(0, len(self), _LISTED_ROWS):
+            starts = self.starts[first : first + _LISTED_ROWS + 1]
+            yield Rows(self.items[starts[0] : starts[-1]], starts - starts[0]).tolist()
 
     def read_only(self) -> Sequence[NDArray[Any]] | NDArray[Any]:
         """A 2-D array where all rows are as long, and otherwise a tuple of arrays."""
@@ -104,7 +121,9 @@ def checked_scopes(kind: str, scopes: Rows, n: int) -> Rows:
     variables = scopes.items
     if variables.dtype.kind == "b":
         raise TypeError(f"a {kind} lists the numbers of its variables, not True and False")
-    wrong = ~((variables >= 0) & (variables < n) & (variables == np.floor(variables)))
+    wrong = (variables < 0) | (variables >= n)
+    if variables.dtype.kind == "f":
+        wrong |= variables != np.floor(variables)
     if wrong.any():
         position = int(wrong.argmax())
         raise ValueError(
@@ -112,8 +131,18 @@ def checked_scopes(kind: str, scopes: Rows, n: int) -> Rows:
             f"out of range: variables are the integers 0 to {n - 1}"
         )
     scopes = scopes.astype(np.int64)
-    pairs = np.sort(scopes.owners * n + scopes.items)
-    repeated = pairs[1:][pairs[1:] == pairs[:-1]]
-    if len(repeated):
-        raise ValueError(f"{kind} {repeated[0] // n} has variable {repeated[0] % n} repeated")
+    position = _first_repeat(scopes.items, scopes.starts, np.zeros(n, np.int64))
+    if position < len(scopes.items):
+        repeated = scopes.items[position]
+        raise ValueError(f"{kind} {scopes.row_of(position)} has variable {repeated} repeated")
     return scopes
+
+
+@kernel
+def _first_repeat(variables: Integers, starts: Integers, last_rows: Integers) -> int:
+    for row in range(1, len(starts)):
+        for position in range(starts[row - 1], starts[row]):
+            if last_rows[variables[position]] == row:
+                return position
+            last_rows[variables[position]] = row
+    return len(variables)

@@ -54,31 +54,58 @@ def lay_out(n: int, scopes: Rows, tables: Rows, patterns: Patterns, minimize: bo
     if (widths[1:] > widths[:-1]).any():
         order = np.argsort(-widths, kind="stable")
         scopes, tables = scopes.take(order), tables.take(order)
-    places = scopes.starts[1:][scopes.owners] - 1 - np.arange(len(scopes.items))
+    place_starts = np.append(0, len(scopes) - np.bincount(widths, minlength=1).cumsum()[:-1])
+    place_starts = place_starts.cumsum().astype(np.uint32)
+    marks, place_bits = np.empty((2, len(scopes.items)), np.uint32)
+    _sort_by_place(scopes.items, scopes.starts, place_starts, place_bits, marks)
     largest = max(_largest(tables.items), _largest(patterns.weights))
     return Terms(
-        _incidence(n, scopes, 1 << places),
-        Rows.from_lengths(places, np.bincount(places)).starts.astype(np.uint32),
-        scopes.items[np.argsort(places.astype(np.uint8), kind="stable")].astype(np.uint32),
+        _incidence(n, scopes, marks),
+        place_starts,
+        place_bits,
         tables.starts[:-1].astype(np.uint32),
         -tables.items if minimize else tables.items,
-        _incidence(n, patterns.scopes, patterns.assignments.astype(np.int64)),
+        _incidence(n, patterns.scopes, patterns.assignments.astype(np.uint32)),
         -patterns.weights if minimize else patterns.weights,
         1e-7 * largest,
     )
+
+
+@kernel
+def _sort_by_place(
+    bits: Integers, starts: Integers, place_starts: Indices, place_bits: Indices, marks: Indices
+) -> None:
+    for table in range(len(starts) - 1):
+        for slot in range(starts[table], starts[table + 1]):
+            place = starts[table + 1] - 1 - slot
+            marks[slot], place_bits[place_starts[place] + table] = 1 << place, bits[slot]
 
 
 def _largest(values: Floats) -> float:
     return float(max(values.max(), -values.min())) if len(values) else 0.0
 
 
-def _incidence(n: int, scopes: Rows, marks: Integers) -> Incidence:
-    if not len(scopes):  # Most problems have only one kind of term.
-        return Incidence(*(np.zeros(length, np.uint32) for length in (1, 0, 0, n + 1, 0, 0)))
-    by_bit = scopes.items.argsort(kind="stable")
-    readers = Rows.from_lengths(scopes.owners[by_bit], np.bincount(scopes.items, minlength=n))
-    arrays = scopes.starts, scopes.items, marks, readers.starts, readers.items, marks[by_bit]
-    return Incidence(*(array.astype(np.uint32) for array in arrays))
+def _incidence(n: int, scopes: Rows, marks: Indices) -> Incidence:
+    by_term = scopes.starts.astype(np.uint32), scopes.items.astype(np.uint32), marks
+    by_bit = np.zeros(n + 1, np.uint32), np.empty_like(marks), np.empty_like(marks)
+    _sort_by_bit(incidence := Incidence(*by_term, *by_bit))
+    return incidence
+
+
+@kernel
+def _sort_by_bit(incidence: Incidence) -> None:
+    """A counting sort, which fills each bit's run of readers from its end."""
+    starts = incidence.reader_starts
+    for bit in incidence.scope_bits:
+        starts[bit] += 1
+    for bit in range(1, len(starts)):
+        starts[bit] += starts[bit - 1]
+    for term in range(len(incidence.scope_starts) - 2, -1, -1):
+        for slot in scope_of(incidence, term):
+            bit = incidence.scope_bits[slot]
+            starts[bit] -= 1
+            incidence.readers[starts[bit]] = term
+            incidence.reader_marks[starts[bit]] = incidence.scope_marks[slot]
 
 
 def widest_table(terms: Terms) -> int:
