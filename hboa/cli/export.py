@@ -13,7 +13,7 @@ Databases = Annotated[list[Path], Argument(help="A study's database, or those of
 
 def export(
     databases: Databases,
-    csv: Annotated[Path, Option(help="The file to write.")],
+    csv: Annotated[Path, Option("--csv", "--out", "-o", help="The file to write.")],
     compact: Annotated[
         bool, Option("--compact", help="Six digits, and no intervals, timings or curves.")
     ] = False,

@@ -1,5 +1,6 @@
 """`hboa study`"""
 
+import sys
 from dataclasses import asdict
 from pathlib import Path
 from typing import Annotated
@@ -29,6 +30,13 @@ def study(
         from hboa import studies
         from hboa.cli.progress import counting
 
+        told: set[str] = set()
+
+        def note(now: studies.StudyProgress) -> None:
+            update(now.resumed + now.finished + now.failed, now.total)
+            sys.stderr.writelines(f"Note: {text}.\n" for text in now.notes if text not in told)
+            told.update(now.notes)
+
         try:
             with counting("instances") as update:
                 done = studies.study(
@@ -38,13 +46,15 @@ def study(
                     jobs=jobs,
                     shard=shard,
                     scheduler=scheduler,
-                    callback=lambda now: update(now.resumed + now.finished + now.failed, now.total),
+                    callback=note,
                 )
         except KeyboardInterrupt:
             typer.echo("Finished instances are saved: the same command resumes.", err=True)
             raise
     fields = {"out": str(out), **asdict(done)}
-    for error in done.errors if json else fields.pop("errors"):
+    if not json:
+        del fields["errors"], fields["notes"]
+    for error in done.errors:
         typer.echo(f"Failed: {error}", err=True)
     show(fields, json)
     if done.failed:

@@ -8,12 +8,14 @@ from typing import Any, NamedTuple, Unpack
 
 from hboa.base import checks
 from hboa.base.seeds import derived_seed
-from hboa.eda import Algorithm, Stalled
-from hboa.problems import AdditiveProblem, Problem
-from hboa.solvers import prove, solve
+from hboa.eda import Algorithm, DecisionTrees, Stalled
+from hboa.eda.table_network import TableNetwork
+from hboa.problems import Problem
+from hboa.solvers import solve
 from hboa.solvers.presets import Operators, resolve
 from hboa.solvers.sizing import MAX_POPULATION_SIZE, largest_population
 from hboa.solvers.solving import as_problem
+from hboa.studies.targets import beats, proven_optimum
 
 LEAST_SIZE = 2
 
@@ -41,12 +43,22 @@ class Bisection:
     target: float
     proven: bool
     """Whether the target is an optimum that was proven here, not one given."""
+    best: float
+    """The best fitness of any run."""
+    beats_target: bool
+    """If so the target is not the optimum, and the size may be far too small to find that."""
     algorithm: str
     seed: int
     trials: tuple[Trial, ...] = dataclasses.field(repr=False)
 
     def summary(self) -> dict[str, Any]:
         return {name: value for name, value in vars(self).items() if name != "trials"}
+
+
+class OverCapError(ValueError):
+    """Even the largest population failed. `best` is the best fitness of any run."""
+
+    best: float
 
 
 @dataclass(frozen=True)
@@ -83,8 +95,10 @@ def bisect(
     *,
     n: int | None = None,
     minimize: bool | None = None,
+    vectorized: bool | None = None,
     algorithm: str | Algorithm = "hboa",
     target: float | None = None,
+    proof_seconds: float | None = None,
     runs: int = Procedure.runs,
     tolerance: float = Procedure.tolerance,
     start_size: int = Procedure.start_size,
@@ -92,26 +106,33 @@ def bisect(
     max_population_size: int = Procedure.max_population_size,
     seed: int | None = None,
     callback: Callable[[Trial], object] | None = None,
+    on_target: Callable[[float], object] | None = None,
     **operators: Unpack[Operators],
 ) -> Bisection:
     """Find the least size at which all `runs` reach the target within `max_generations`.
 
     The size doubles or halves from `start_size`, and is then bisected until its bounds are within
     `tolerance` of each other. The limit on generations is n by default. Without a target, the
-    optimum is proven first. `callback` gets each `Trial`.
+    optimum is proven first, within any `proof_seconds`; a function of up to 20 bits has every
+    string scored. `on_target` gets the target once it is known, and `callback` each `Trial`.
 
     >>> import hboa
     >>> bisect(hboa.problems.onemax(20), seed=1).population_size
     2
     """
-    problem, seed = as_problem(problem, n, minimize), checks.seed(seed)
+    problem, seed = as_problem(problem, n, minimize, vectorized), checks.seed(seed)
     procedure = Procedure(runs, tolerance, start_size, max_generations, max_population_size)
     generations = problem.n if procedure.max_generations is None else procedure.max_generations
     chosen = resolve(algorithm, operators)
     if chosen.stopping == Stalled():  # Its default patience must not undercut a longer limit.
         chosen = dataclasses.replace(chosen, stopping=Stalled(max(1, generations)))
-    goal = _optimum(problem) if target is None else checks.real("target", target)
-    cap = min(procedure.max_population_size, largest_population(problem.n))
+    check_model(chosen, problem.n)
+    seconds = checks.optional(checks.real, "proof_seconds", proof_seconds, 0)
+    goal = proven_optimum(problem, seconds) if target is None else checks.real("target", target)
+    if on_target is not None:
+        on_target(goal)
+    largest = largest_population(problem.n)
+    cap = min(procedure.max_population_size, largest)
     trials: list[Trial] = []
 
     def passes(size: int) -> bool:
@@ -122,16 +143,36 @@ def bisect(
         return trials[-1].passed
 
     size = least_passing(passes, procedure.start_size, cap, procedure.tolerance)
+    best = (min if problem.minimize else max)(trial.best for trial in trials)
     if size is None:
-        best = (min if problem.minimize else max)(trial.best for trial in trials)
-        raise ValueError(
+        error = OverCapError(
             f"no population size up to the cap of {cap:,} reached the target {goal!r} in all "
             f"{procedure.runs} runs of {generations} generations; the best fitness was {best!r}. "
-            "Check the target, or raise max_generations or max_population_size"
+            f"{'Raise' if target is None else 'Check the target, or raise'} max_generations"
+            f"{' or max_population_size' if cap < largest else ''}"
         )
+        error.best = best
+        raise error
     last = next(trial for trial in trials if trial.population_size == size)
-    costs = last.flips, last.evaluations, last.generations
-    return Bisection(size, *costs, goal, target is None, chosen.name, seed, tuple(trials))
+    return Bisection(
+        population_size=size,
+        flips=last.flips,
+        evaluations=last.evaluations,
+        generations=last.generations,
+        target=goal,
+        proven=target is None,
+        best=best,
+        beats_target=beats(best, goal, problem.minimize),
+        algorithm=chosen.name,
+        seed=seed,
+        trials=tuple(trials),
+    )
+
+
+def check_model(algorithm: Algorithm, n: int) -> None:
+    """Refuse now what a run would refuse only after a long proof."""
+    if isinstance(algorithm.model, DecisionTrees | TableNetwork):
+        algorithm.model.check(n)
 
 
 def least_passing(
@@ -169,9 +210,3 @@ def _try_size(problem: Problem, size: int, runs: int, seed: int, settings: dict[
     return Trial(
         size, passed, len(outcomes), fmean(flips), fmean(evaluations), fmean(generations), best
     )
-
-
-def _optimum(problem: Problem) -> float:
-    if not isinstance(problem, AdditiveProblem):
-        raise ValueError("a plain function needs target=, as its optimum cannot be proven")
-    return prove(problem).fitness

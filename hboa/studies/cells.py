@@ -1,7 +1,7 @@
 """A cell of a study: one class of instances, and what is to be done with each."""
 
 import inspect
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from pathlib import Path
 from typing import Any
 
@@ -12,8 +12,9 @@ from hboa.base.seeds import derived_seed
 from hboa.eda import Algorithm
 from hboa.formats import load
 from hboa.formats.plugins import is_plugin, load_plugin
-from hboa.problems import GENERATORS, AdditiveProblem, FunctionProblem, Problem
+from hboa.problems import GENERATORS, FunctionProblem, Problem
 from hboa.solvers.presets import algorithm_name
+from hboa.solvers.solving import as_problem, states_its_length
 
 
 class Cell(msgspec.Struct, frozen=True):
@@ -43,13 +44,30 @@ def cell_name(keys: dict[str, Any]) -> str:
     return f"{keys['problem']}:{arguments}"
 
 
-def generator_of(name: str, folder: Path) -> Callable[..., Any]:
+def generator_of(name: str, folder: Path, keys: Collection[str]) -> Callable[..., Any]:
+    """What makes a problem from these keys of a grid or a cell."""
     if not is_plugin(name):
         return GENERATORS[checks.choice("problem", name, GENERATORS)]
-    generator = load_plugin(name, folder)
-    if not callable(generator):
-        raise TypeError(f"{name} must be a function that returns a problem")
-    return generator
+    function = load_plugin(name, folder)
+    if not callable(function):
+        raise TypeError(f"{name} must be a fitness function, or a function that returns a problem")
+    if not is_fitness_function(name, folder, keys):
+        return function
+
+    def wrapped(n: int, minimize: bool = False, vectorized: bool = False) -> Problem:
+        return FunctionProblem(function, n, minimize, vectorized)
+
+    return wrapped
+
+
+def is_fitness_function(name: str, folder: Path, keys: Collection[str]) -> bool:
+    """It is given an `n` that it does not take, and needs one argument that is no key."""
+    if not is_plugin(name) or "n" not in keys:
+        return False
+    parameters = inspect.signature(load_plugin(name, folder)).parameters
+    needed = [key.lower() for key, each in parameters.items() if each.default is each.empty]
+    takes_n = "n" in map(str.lower, parameters)
+    return not takes_n and len(needed) == 1 and needed[0] not in (*keys, "seed")
 
 
 def algorithm_of(name: str, folder: Path) -> str | Algorithm:
@@ -65,10 +83,13 @@ def problem_of(cell: Cell, instance: int, folder: Path) -> Problem:
     if "file" in cell.keys:
         return load(folder / cell.keys["file"])
     arguments = dict(cell.keys)
-    generator = generator_of(arguments.pop("problem"), folder)
+    generator = generator_of(arguments.pop("problem"), folder, cell.keys)
     if "seed" in inspect.signature(generator).parameters:
         arguments["seed"] = cell.instance_seed(instance)
     problem = generator(**arguments)
-    if not isinstance(problem, AdditiveProblem | FunctionProblem):
-        raise TypeError(f"{cell.keys['problem']} must return a problem, not {problem!r:.80}")
-    return problem
+    if not states_its_length(problem):
+        raise TypeError(
+            f"{cell.keys['problem']} must return a problem, such as "
+            f"hboa.FunctionProblem(function, n), not {problem!r:.80}"
+        )
+    return as_problem(problem, None, None)

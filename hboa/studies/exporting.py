@@ -2,8 +2,11 @@
 
 import csv as csv_module
 import os
+import pickle
 from collections.abc import Iterable, Mapping, Sequence
+from itertools import islice
 from pathlib import Path
+from tempfile import SpooledTemporaryFile
 from typing import Any
 
 from hboa.formats.files import replacing
@@ -11,6 +14,8 @@ from hboa.studies.results import Databases, merged
 
 _LAST = ["error", "version"]
 _NOT_COMPACT = ("_low", "_high", "_seconds", "version")
+_ROWS_AT_ONCE, _BYTES_IN_MEMORY = 1000, 16 << 20
+_FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
 
 
 def export(databases: Databases, csv: str | os.PathLike[str], *, compact: bool = False) -> int:
@@ -21,13 +26,20 @@ def export(databases: Databases, csv: str | os.PathLike[str], *, compact: bool =
     path = Path(csv)
     if _is_database(path):
         raise ValueError(f"{path} is a database, and the CSV would overwrite it")
-    with merged(databases) as results:
+    # The header needs every row. Setting them aside costs less than reading them again, and a
+    # running study cannot add a column in between.
+    with merged(databases) as results, SpooledTemporaryFile(_BYTES_IN_MEMORY) as aside:
         columns = dict.fromkeys([*results.keys, "instance", "seed", "algorithm"])
-        for row in results.rows():
-            kept = (key for key, value in row.items() if not compact or _is_compact(key, value))
-            columns.update(dict.fromkeys(kept))
+        stream, batches = results.rows(), 0
+        while batch := list(islice(stream, _ROWS_AT_ONCE)):
+            for row in batch:
+                columns |= {k: v for k, v in row.items() if _is_compact(k, v)} if compact else row
+            pickle.dump(batch, aside)
+            batches += 1
+        aside.seek(0)
+        rows = (row for _ in range(batches) for row in pickle.load(aside))
         ordered = sorted(columns, key=lambda column: column in _LAST)
-        return write_csv(path, ordered, results.rows(), digits=6 if compact else None)
+        return write_csv(path, ordered, rows, digits=6 if compact else None)
 
 
 def write_csv(
@@ -36,16 +48,16 @@ def write_csv(
     count = 0
     with replacing(path) as draft, draft.open("w", newline="", encoding="utf-8") as file:
         writer = csv_module.writer(file, lineterminator="\n")
-        writer.writerow(_field(column, digits) for column in columns)
+        writer.writerow(_fields(columns, digits))
         for count, row in enumerate(rows, 1):  # noqa: B007
-            writer.writerow(_field(row.get(column), digits) for column in columns)
+            writer.writerow(_fields(map(row.get, columns), digits))
     return count
 
 
-def _field(value: Any, digits: int | None) -> Any:
-    if isinstance(value, str) and value.startswith(("=", "+", "-", "@", "\t", "\r")):
-        return f"'{value}"  # A spreadsheet would run it as a formula.
-    return f"{value:.{digits}g}" if digits and isinstance(value, float) else value
+def _fields(values: Iterable[Any], digits: int | None) -> list[Any]:
+    # A spreadsheet would run such text as a formula.
+    safe = [f"'{v}" if isinstance(v, str) and v.startswith(_FORMULA_STARTS) else v for v in values]
+    return [f"{v:.{digits}g}" if isinstance(v, float) else v for v in safe] if digits else safe
 
 
 def _is_compact(column: str, value: Any) -> bool:

@@ -1,6 +1,7 @@
 """All the tasks of one instance, as a worker runs them."""
 
 import time
+from collections.abc import Callable
 from functools import cache
 from importlib.metadata import version
 from pathlib import Path
@@ -17,33 +18,48 @@ class Job(NamedTuple):
     cell: Cell
     instance: int
     folder: Path
+    kept: dict[str, dict[str, Any]]
+    """By algorithm, the rows that an earlier try finished."""
 
 
 def run_job(job: Job) -> Record:
+    cell = job.cell
     try:
-        return Record(job.number, job.instance, _release(), _rows(job))
+        problem = problem_of(cell, job.instance, job.folder)
+        instance = Instance(problem, cell.instance_seed(job.instance), cell.tasks)
+        shared = _columns(instance, None)
     except (Exception, SystemExit) as error:
-        return failure(job, f"{type(error).__name__}: {error}")
+        return failure(job, _described(error))
+
+    def run(name: str) -> dict[str, Any]:
+        try:
+            return shared | _columns(instance, algorithm_of(name, job.folder))
+        except (Exception, SystemExit) as error:
+            return shared | {"error": f"{name}: {_described(error)}"}
+
+    return _record(job, run)
 
 
 def failure(job: Job, error: str) -> Record:
-    return Record(job.number, job.instance, _release(), [], error)
+    return _record(job, lambda _name: {"error": error})
+
+
+def _record(job: Job, columns_of: Callable[[str], dict[str, Any]]) -> Record:
+    rows = [
+        job.kept.get(name) or {"algorithm": name, **columns_of(name)}
+        for name in sorted(job.cell.algorithms)
+    ]
+    errors = dict.fromkeys(row["error"] for row in rows if "error" in row)
+    return Record(job.number, job.instance, _release(), rows, "; ".join(errors) or None)
+
+
+def _described(error: BaseException) -> str:
+    return f"{type(error).__name__}: {error}"
 
 
 @cache
 def _release() -> str:
     return version("hboa")
-
-
-def _rows(job: Job) -> list[dict[str, Any]]:
-    cell = job.cell
-    problem = problem_of(cell, job.instance, job.folder)
-    instance = Instance(problem, cell.instance_seed(job.instance), cell.tasks)
-    shared = _columns(instance, None)
-    return [
-        {"algorithm": name, **shared, **_columns(instance, algorithm_of(name, job.folder))}
-        for name in sorted(cell.algorithms)
-    ]
 
 
 def _columns(instance: Instance, algorithm: Any) -> dict[str, Any]:

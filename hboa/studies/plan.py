@@ -1,7 +1,6 @@
 """A study file, read and checked in full before any work starts."""
 
 import glob
-import hashlib
 import inspect
 import itertools
 import os
@@ -18,8 +17,12 @@ from hboa.base import checks
 from hboa.base.seeds import derived_seed
 from hboa.formats.files import read_text
 from hboa.formats.plugins import file_of, is_plugin
-from hboa.studies.cells import Cell, algorithm_of, generator_of, problem_of
-from hboa.studies.tasks import TASKS
+from hboa.problems import Problem
+from hboa.solvers.presets import resolve
+from hboa.studies.bisection import check_model
+from hboa.studies.cells import Cell, algorithm_of, generator_of, is_fitness_function, problem_of
+from hboa.studies.sources import digest_of, imported_digests
+from hboa.studies.tasks import TASKS, check_task
 
 PAPERS = ("pelikan", "smith-peaks", "smith-misleading", "smith-search")
 """What a study's `paper` key may name. Its report then has that paper's tables and figures."""
@@ -36,6 +39,8 @@ class Settings(msgspec.Struct, frozen=True):
     cells: list[Cell]
     title: str
     paper: str | None
+    imports: dict[str, str] = {}
+    """A hash of each local module that the cells' files import. Older databases have none."""
 
 
 @dataclass(frozen=True)
@@ -44,6 +49,8 @@ class Plan:
     instances: int
     folder: Path
     """Where the study's relative paths start."""
+    notes: tuple[str, ...]
+    """What is allowed, but probably not meant."""
 
 
 def read_plan(source: str | os.PathLike[str] | Mapping[str, Any]) -> Plan:
@@ -72,14 +79,25 @@ def _plan(table: Mapping[str, Any], folder: Path) -> Plan:
     instances = checks.integer("instances", table["instances"], 1)
     paper = checks.optional(checks.choice, "paper", table.get("paper"), PAPERS)
     cells: dict[str, Cell] = {}
-    for number, grid in enumerate(_listed("grid", table["grid"]), 1):
+    grids = _listed("grid", table["grid"])
+    for number, grid in enumerate(grids, 1):
         with _naming(f"grid {number}"):
             for cell in _cells(grid, table, seed, folder):
                 if cells.setdefault(cell.name, cell) != cell:
                     raise ValueError(f"{cell.name} is in an earlier grid too, with other settings")
     # In a fixed order, so that rearranging the file changes no shard.
     ordered = sorted(cells.values(), key=_position)
-    return Plan(Settings(seed, ordered, str(table.get("title", "Study")), paper), instances, folder)
+    code = {file for cell in ordered for file in cell.digests if file.endswith(".py")}
+    title, imports = str(table.get("title", "Study")), imported_digests(code, folder)
+    notes = tuple(_unused_options([table, *grids], ordered))
+    return Plan(Settings(seed, ordered, title, paper, imports), instances, folder, notes)
+
+
+def _unused_options(tables: list[Any], cells: list[Cell]) -> Iterator[str]:
+    given = {key for table in tables for key in _lowered("key", table)}
+    for task in TASKS:
+        if task in given and not any(task in cell.tasks for cell in cells):
+            yield f"the {task} options have no effect, as no grid has {task!r} among its tasks"
 
 
 def _position(cell: Cell) -> list[tuple[Any, ...]]:
@@ -94,25 +112,51 @@ def _cells(grid: Any, study: Mapping[str, Any], seed: int, folder: Path) -> Iter
     classes = list(_files(grid, folder) if "files" in grid else _crossed(grid, folder))
     tasks = _tasks(study, grid)
     listed = _listed("algorithms", grid.get("algorithms", study.get("algorithms", "hboa")))
-    algorithms = list(dict.fromkeys(_algorithm(str(name), folder) for name in listed))
+    algorithms = list(
+        dict.fromkeys(_algorithm(_name("algorithm", name), folder) for name in listed)
+    )
     for keys, identity in classes:
         plugins = filter(is_plugin, [keys.get("problem", ""), *algorithms])
         files = [*map(file_of, plugins), *([keys["file"]] if "file" in keys else [])]
-        digests = {file: hashlib.sha256((folder / file).read_bytes()).hexdigest() for file in files}
+        digests = {file: digest_of(folder / file) for file in files}
         cell = Cell(keys, derived_seed(seed, identity), tasks, algorithms, digests)
         with _naming(cell.name):
-            _try_generator(cell, folder)
+            if (problem := _first_problem(cell, folder)) is not None:
+                _check_work(cell, problem, folder)
         yield cell
 
 
-def _try_generator(cell: Cell, folder: Path) -> None:
+def _first_problem(cell: Cell, folder: Path) -> Problem | None:
     """Only a generator knows which values it takes. Its other faults belong to one instance."""
     try:
-        problem_of(cell, 0, folder)
+        problem = problem_of(cell, 0, folder)
+        if is_fitness_function(cell.keys.get("problem", ""), folder, cell.keys):
+            with _naming("it takes no n, so it was called as a fitness function"):
+                problem([0] * problem.n)
     except (ValueError, TypeError):
         raise
     except Exception:
-        return
+        return None
+    return problem
+
+
+def _check_work(cell: Cell, problem: Problem, folder: Path) -> None:
+    for task, options in cell.tasks.items():
+        check_task(task, options, problem)
+    if any(TASKS[task].takes_algorithm for task in cell.tasks):
+        for name in cell.algorithms:
+            if name != "auto":  # Its model depends on the task.
+                with _naming(name):
+                    check_model(resolve(algorithm_of(name, folder), {}), problem.n)
+
+
+def _name(kind: str, value: Any) -> str:
+    if not isinstance(value, str | os.PathLike):
+        raise TypeError(
+            f"each {kind} must be a name, not this {type(value).__name__}: define it in a file, "
+            'where workers and later runs can load it, and give "file.py:NAME"'
+        )
+    return str(value)
 
 
 def _algorithm(name: str, folder: Path) -> str:
@@ -157,8 +201,9 @@ def _crossed(grid: dict[str, Any], folder: Path) -> Iterator[tuple[dict[str, Any
     """
     if "seed" in grid:
         raise ValueError("a grid takes no seed: its instances' seeds derive from the study's")
-    for name in map(str, _listed("problem", grid["problem"])):
-        generator = generator_of(name, folder)
+    for listed in _listed("problem", grid["problem"]):
+        name = _name("problem", listed)
+        generator = generator_of(name, folder, grid)
         parameters = dict(inspect.signature(generator).parameters)
         parameters.pop("seed", None)
         _known_keys("key", grid, ["problem", *map(str.lower, parameters), *_WORK_KEYS])

@@ -8,8 +8,10 @@ from dataclasses import dataclass
 from itertools import groupby
 from typing import Any, TypeAlias
 
+import msgspec
+
 from hboa.studies.plan import Settings
-from hboa.studies.store import Store, opened, require_same
+from hboa.studies.store import Record, Store, opened, require_same
 
 Databases: TypeAlias = str | os.PathLike[str] | Iterable[str | os.PathLike[str]]
 
@@ -28,11 +30,17 @@ class Results:
         """One for each instance and algorithm, however many databases hold it."""
         records = heapq.merge(*(store.records() for store in self.stores), key=lambda r: r[:2])
         for (number, instance), copies in groupby(records, key=lambda record: record[:2]):
-            record = min(copies, key=lambda copy: copy.error is not None)
+            record = min(copies, key=_shortfall)
             cell = self.settings.cells[number]
             names = {**cell.keys, "instance": instance, "seed": cell.instance_seed(instance)}
-            for row in record.rows or [{"algorithm": name} for name in sorted(cell.algorithms)]:
-                yield names | row | {"error": record.error, "version": record.release}
+            # An older database keeps no rows beside an error.
+            failed = ({"algorithm": name, "error": record.error} for name in cell.algorithms)
+            for row in record.rows or sorted(failed, key=lambda row: str(row["algorithm"])):
+                yield {**names, **row, "error": row.get("error"), "version": record.release}
+
+
+def _shortfall(record: Record) -> int:
+    return -sum("error" not in row for row in record.rows)
 
 
 @contextmanager
@@ -41,9 +49,10 @@ def merged(databases: Databases) -> Iterator[Results]:
     if not paths:
         raise ValueError("no database was given")
     with ExitStack() as stack:
-        first = stack.enter_context(opened(paths[0]))
-        settings, stores = first.settings, [first]
-        for path in paths[1:]:
-            stores.append(stack.enter_context(opened(path)))
-            require_same(settings, stores[-1].settings, str(first.path), str(path))
+        stores = [stack.enter_context(opened(path)) for path in paths]
+        settings = stores[0].settings
+        for store in stores[1:]:
+            other, cure = store.settings, "Only the parts of one study can be merged"
+            require_same(settings, other, str(stores[0].path), str(store.path), cure)
+            settings = msgspec.structs.replace(settings, imports=other.imports | settings.imports)
         yield Results(settings, stores)

@@ -17,6 +17,12 @@ from hboa.studies.store import Record, Store, opened
 from hboa.studies.workers import Pool, PoolOpener, choose_pool
 
 _ERRORS_KEPT = 10
+_NOTES = {
+    "over_cap": "passed the cap on population size, so some of its rows have over_cap and no "
+    "costs. To try further, raise bisect.max_population_size or bisect.max_generations, and use a "
+    "new --out",
+    "beats_target": "beat bisect.target, so that is not the optimum: see beats_target in its rows",
+}
 
 
 @dataclass(frozen=True)
@@ -30,6 +36,8 @@ class StudyProgress:
     failed: int = 0
     errors: tuple[str, ...] = ()
     """The first ten failures."""
+    notes: tuple[str, ...] = ()
+    """What the user should know, though nothing failed."""
 
 
 def study(
@@ -56,11 +64,11 @@ def study(
         store.adopt(plan.settings)
         finished = _finished(store, plan, part)
         total = sum(len(part.instances(cell, plan)) for cell in range(len(plan.settings.cells)))
-        progress = StudyProgress(total, sum(map(sum, finished.values())))
+        progress = StudyProgress(total, sum(map(sum, finished.values())), notes=plan.notes)
         if callback is not None:
             callback(progress)
         if progress.resumed < total:
-            with closing(_run(_missing(plan, part, finished), open_pool)) as batches:
+            with closing(_run(_missing(store, plan, part, finished), open_pool)) as batches:
                 for records in batches:
                     store.add(records)
                     progress = _advanced(progress, records, plan)
@@ -98,7 +106,9 @@ def _finished(store: Store, plan: Plan, shard: _Shard) -> dict[int, bytearray]:
     return finished
 
 
-def _missing(plan: Plan, shard: _Shard, finished: dict[int, bytearray]) -> Iterator[Job]:
+def _missing(
+    store: Store, plan: Plan, shard: _Shard, finished: dict[int, bytearray]
+) -> Iterator[Job]:
     """One instance of each cell in turn, so that a stopped study is a smaller complete one."""
     cells = plan.settings.cells
     owned = [shard.instances(cell, plan) for cell in range(len(cells))]
@@ -106,7 +116,8 @@ def _missing(plan: Plan, shard: _Shard, finished: dict[int, bytearray]) -> Itera
         for number, cell in enumerate(cells):
             for instance in owned[number][turn : turn + 1]:
                 if not any(finished[number][instance : instance + 1]):
-                    yield Job(number, cell, instance, plan.folder)
+                    kept = store.finished_rows(number, instance)
+                    yield Job(number, cell, instance, plan.folder, kept)
 
 
 def _run(jobs: Iterator[Job], open_pool: PoolOpener) -> Generator[list[Record], None, None]:
@@ -150,9 +161,17 @@ def _advanced(progress: StudyProgress, records: list[Record], plan: Plan) -> Stu
         for record in records
         if record.error
     ]
+    notes = [
+        f"{row['algorithm']} {note}"
+        for record in records
+        for row in record.rows
+        for column, note in _NOTES.items()
+        if column in row
+    ]
     return replace(
         progress,
         finished=progress.finished + len(records) - len(errors),
         failed=progress.failed + len(errors),
         errors=(*progress.errors, *errors)[:_ERRORS_KEPT],
+        notes=tuple(dict.fromkeys([*progress.notes, *notes])),
     )

@@ -32,7 +32,7 @@ _SCHEMA = (
 
 
 class Record(NamedTuple):
-    """One instance, whole: a row for each algorithm, or the error that it raised."""
+    """One instance: a row for each algorithm. If any row has an `error`, so has the record."""
 
     cell: int
     instance: int
@@ -64,7 +64,10 @@ class Store:
                 for statement in _SCHEMA:
                     connection.execute(statement)
             else:
-                require_same(self.settings, settings, str(self.path), "the study file")
+                old = self.settings
+                cure = "Undo the change to resume, or start again with a new --out"
+                require_same(old, settings, str(self.path), "the study now", cure)
+                settings = msgspec.structs.replace(settings, imports=old.imports | settings.imports)
             connection.execute("DELETE FROM study")  # The title and the paper may change.
             connection.execute(
                 "INSERT INTO study VALUES (?)", [msgspec.json.encode(settings).decode()]
@@ -85,17 +88,31 @@ class Store:
         """The cell and the number of each instance that has its results."""
         return self._connection.execute("SELECT cell, instance FROM records WHERE error IS NULL")
 
+    def finished_rows(self, cell: int, instance: int) -> dict[str, dict[str, Any]]:
+        """By algorithm, those of an instance's rows that need no second try."""
+        query = "SELECT rows FROM records WHERE cell = ? AND instance = ?"
+        found = self._connection.execute(query, (cell, instance)).fetchall()
+        rows = _decoded(found[0][0]) if found else []
+        return {row["algorithm"]: row for row in rows if "error" not in row}
+
     def records(self) -> Iterator[Record]:
         """By cell, then by instance. Read in pages, so that a running study is never locked out."""
         last = (-1, -1)
         query = "SELECT * FROM records WHERE (cell, instance) > (?, ?) ORDER BY 1, 2 LIMIT 1000"
         while page := self._connection.execute(query, last).fetchall():
             for cell, instance, release, rows, error in page:
-                yield Record(cell, instance, release, json.loads(rows), error)
+                yield Record(cell, instance, release, _decoded(rows), error)
             last = page[-1][:2]
 
     def _one(self, query: str) -> Any:
         return self._connection.execute(query).fetchone()[0]
+
+
+def _decoded(rows: str) -> list[dict[str, Any]]:
+    try:
+        return msgspec.json.decode(rows)
+    except msgspec.DecodeError:  # It is the faster, but takes no NaN or Infinity.
+        return json.loads(rows)
 
 
 @contextmanager
@@ -114,7 +131,7 @@ def opened(path: str | os.PathLike[str], create: bool = False) -> Iterator[Store
         raise ValueError(f"{path} is not a whole study database: {error}") from error
 
 
-def require_same(old: Settings, new: Settings, old_place: str, new_place: str) -> None:
+def require_same(old: Settings, new: Settings, old_place: str, new_place: str, cure: str) -> None:
     """Refuse to mix results, naming the first differences."""
     # A cell is known by its seed: a later release may name it with one more default.
     names = {cell.seed: cell.name for cell in (*new.cells, *old.cells)}
@@ -122,6 +139,9 @@ def require_same(old: Settings, new: Settings, old_place: str, new_place: str) -
         olds, news = describe(old, names), describe(new, names)
         if olds != news:
             break
+    for file in sorted(old.imports.keys() & new.imports.keys()):
+        olds |= _hashes({file: old.imports[file]})
+        news |= _hashes({file: new.imports[file]})
     differences = [
         f"{name} is {olds.get(name, 'absent')} in {old_place} "
         f"but {news.get(name, 'absent')} in {new_place}"
@@ -130,7 +150,7 @@ def require_same(old: Settings, new: Settings, old_place: str, new_place: str) -
     ]
     if differences:
         more = f"; and {len(differences) - 3} more" if len(differences) > 3 else ""
-        raise ValueError(f"the settings differ: {'; '.join(differences[:3])}{more}")
+        raise ValueError(f"the settings differ: {'; '.join(differences[:3])}{more}. {cure}")
 
 
 def _seed(settings: Settings, _names: dict[int, str]) -> dict[str, Any]:
@@ -150,5 +170,9 @@ def _options(settings: Settings, names: dict[int, str]) -> dict[str, Any]:
         flat[f"algorithms of {name}"] = sorted(cell.algorithms)
         for task, options in cell.tasks.items():
             flat |= {f"{task}.{key} of {name}": value for key, value in options.items()}
-        flat |= {f"the hash of {file}": digest[:12] for file, digest in cell.digests.items()}
+        flat |= _hashes(cell.digests)
     return flat
+
+
+def _hashes(digests: dict[str, str]) -> dict[str, str]:
+    return {f"the hash of {file}": digest[:12] for file, digest in digests.items()}

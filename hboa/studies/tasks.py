@@ -11,17 +11,23 @@ from hboa.analysis.estimates import Precision
 from hboa.base import checks
 from hboa.base.seeds import derived_seed
 from hboa.eda.limits import Limits
-from hboa.problems import Problem
+from hboa.problems import AdditiveProblem, Problem
 from hboa.solvers import Proof, prove, solve
-from hboa.studies.bisection import Procedure, bisect
+from hboa.studies.bisection import OverCapError, Procedure, bisect
+from hboa.studies.targets import check_provable, proven_optimum
 
 Options = dict[str, Any]
 Columns = dict[str, Any]
 
-OPTIMUM = "optimum"
-"""As a target, this stands for each instance's proven optimum."""
+OPTIMUM, CLAIMED = "optimum", "claimed"
+"""As targets, these stand for each instance's proven optimum, and for the one that it states."""
 
-_COSTS = ("population_size", "flips", "evaluations", "generations")
+COSTS = ("population_size", "flips", "evaluations", "generations")
+
+_TARGET_CURE = (
+    'give the task a number as its target or, for one that varies with n, target = "claimed" and '
+    "a function that returns hboa.FunctionProblem(function, n, claimed=...)"
+)
 
 
 @dataclass(frozen=True)
@@ -34,14 +40,36 @@ class Instance:
     def proof(self) -> Proof:
         return prove(self.problem, **self.tasks.get("prove", {}))  # type: ignore[arg-type]
 
+    @cached_property
+    def optimum(self) -> float:
+        if not isinstance(self.problem, AdditiveProblem):
+            return proven_optimum(self.problem)
+        if not self.proof.proven:
+            raise ValueError("the target is the optimum, which was not proven in time")
+        return self.proof.fitness
+
     def settings(self, task: str, options: Options) -> Options:
         """The options as keywords. A task's seed is unrelated to the one that made the problem."""
         keywords = {**options, "seed": derived_seed(self.seed, task)}
-        if options.get("target") == OPTIMUM:
-            if not self.proof.proven:
-                raise ValueError(f"{task} needs the optimum, which was not proven in time")
-            keywords["target"] = self.proof.fitness
+        if (target := _target(task, options)) in (OPTIMUM, CLAIMED):
+            check_task(task, options, self.problem)
+            keywords["target"] = self.optimum if target == OPTIMUM else self.problem.claimed
         return keywords
+
+
+def _target(task: str, options: Options) -> Any:
+    return options.get("target", OPTIMUM if task == "bisect" else None)
+
+
+def check_task(task: str, options: Options, problem: Problem) -> None:
+    """Refuse a task that cannot work on this problem."""
+    target = _target(task, options)
+    if task == "prove" and not isinstance(problem, AdditiveProblem):
+        raise ValueError("a plain function has no tables to prove by: take 'prove' out of tasks")
+    if target == OPTIMUM:
+        check_provable(problem, f"{task} has no target: {_TARGET_CURE}")
+    if target == CLAIMED and problem.claimed is None:
+        raise ValueError(f"the problem claims no optimum, so {task} has no target: {_TARGET_CURE}")
 
 
 class Task(NamedTuple):
@@ -59,16 +87,28 @@ def _prove(instance: Instance, _options: Options) -> Columns:
 
 
 def _bisect(instance: Instance, options: Options) -> Columns:
-    found = bisect(instance.problem, **instance.settings("bisect", {"target": OPTIMUM, **options}))
-    columns = {name: getattr(found, name) for name in _COSTS}
-    return columns if "target" in options else {"optimum": found.target, **columns}
+    settings = instance.settings("bisect", options)
+    columns = {} if "target" in options else {"optimum": settings["target"]}
+    columns |= _claim(instance, options)
+    try:
+        found = bisect(instance.problem, **settings)
+    except OverCapError as error:
+        return columns | dict.fromkeys(COSTS) | {"over_cap": True, "best_fitness": error.best}
+    beaten = {"beats_target": True, "best_fitness": found.best} if found.beats_target else {}
+    return columns | {name: getattr(found, name) for name in COSTS} | beaten
+
+
+def _claim(instance: Instance, options: Options) -> Columns:
+    return {"claimed": instance.problem.claimed} if options.get("target") == CLAIMED else {}
 
 
 def _solve(instance: Instance, options: Options) -> Columns:
     result = solve(instance.problem, **instance.settings("solve", options))
     prefix = "solve_" if "bisect" in instance.tasks else ""
     outcome = {name: getattr(result, name) for name in ("fitness", "feasible", "stop_reason")}
-    return outcome | {prefix + name: getattr(result, name) for name in _COSTS}
+    if claim := _claim(instance, options):
+        outcome |= claim | {"beats_claim": result.beats_claim}
+    return outcome | {prefix + name: getattr(result, name) for name in COSTS}
 
 
 def _analyze(instance: Instance, options: Options) -> Columns:
@@ -83,7 +123,14 @@ def _analyze(instance: Instance, options: Options) -> Columns:
 
 def _check_limits(options: Options) -> None:
     limits = {field.name: options.get(field.name) for field in fields(Limits)}
-    Limits.checked(**limits | ({"target": None} if limits["target"] == OPTIMUM else {}))
+    if isinstance(target := limits["target"], str | list):
+        if target not in (OPTIMUM, CLAIMED):
+            raise TypeError(
+                f'target must be a number, "{OPTIMUM}" or "{CLAIMED}", not {target!r}: '
+                f"{_TARGET_CURE}"
+            )
+        limits["target"] = None
+    Limits.checked(**limits)
     checks.optional(checks.integer, "population_size", options.get("population_size"), 2)
 
 

@@ -1,5 +1,8 @@
+import inspect
 import json
 import pickle
+from dataclasses import asdict
+from importlib import import_module
 from statistics import fmean
 
 import numpy as np
@@ -11,7 +14,8 @@ import hboa
 from hboa import problems
 from hboa.base.seeds import derived_seed
 from hboa.eda import Elitist
-from hboa.studies.bisection import least_passing
+from hboa.studies.bisection import Procedure, least_passing
+from tests.studies.helpers import written
 
 LANDSCAPE = problems.nk(30, 3, "nearest", seed=1)
 
@@ -65,7 +69,9 @@ def test_a_minimised_function_with_a_users_algorithm_and_options():
     ("problem", "settings", "message"),
     [
         (LANDSCAPE, {"target": 30, "max_population_size": 50}, "cap of 50 .* best fitness was 2"),
-        (np.sum, {"n": 5}, "needs target="),
+        (np.sum, {"n": 21}, "over 20 bits .* needs target="),
+        (hboa.FunctionProblem(np.sum, 5, noisy=True), {}, "noisy .* needs target="),
+        (problems.nk(100, 5, seed=1), {"proof_seconds": 0.05}, "not proven in 0.05 s"),
         (LANDSCAPE, {"runs": 0}, "runs must be at least 1"),
         (LANDSCAPE, {"tolerance": 10}, "a fraction"),
         (LANDSCAPE, {"algorithm": "uma"}, "did you mean 'umda'"),
@@ -82,3 +88,48 @@ def test_the_command_gives_the_same_result(cli):
     assert printed.items() >= found.summary().items()
     assert printed["trials"] == [trial._asdict() for trial in found.trials]
     assert cli("bisect", LANDSCAPE.name, "--seed", 1).stdout.count("\nsize") == len(found.trials)
+
+
+def test_a_short_function_has_every_string_scored():
+    def cost(strings):
+        return (strings @ np.arange(1, 9) - 40) ** 2
+
+    found = hboa.bisect(cost, n=8, minimize=True, vectorized=True, seed=1)
+    assert (found.target, found.proven, found.best, found.beats_target) == (16, True, 16, False)
+
+
+def test_a_beaten_target_is_said_plainly(tmp_path, cli):
+    written(tmp_path, "def cost(x): return -x.sum(axis=1)", "mine.py")
+    command = "bisect", f"{tmp_path}/mine.py:cost", "--n", 12, "--vectorized", "--target", -12
+    run = cli(*command, "--json", "--seed", 1)
+    printed = json.loads(run.stdout)
+    assert printed["beats_target"]
+    assert printed["best"] == max(trial["best"] for trial in printed["trials"]) > -12
+    assert f"target -12 was beaten, by a run that reached {printed['best']:g}" in run.stderr
+    assert "--minimize" in run.stderr
+    assert "beaten" not in cli(*command, "--minimize").stderr
+
+
+def test_trials_show_how_far_off_a_target_is(cli):
+    run = cli("bisect", "onemax:n=9", "--target", 11, "--max-population-size", 20)
+    assert (run.exit_code, run.stdout.count("best 9, target 11")) == (2, 2)
+
+
+def test_a_long_proof_is_announced(cli, monkeypatch):
+    assert "proving" not in cli("bisect", "onemax:n=9", "--target", 9).stderr
+    monkeypatch.setattr(import_module("hboa.cli.bisect"), "_QUIET_SECONDS", 0.01)
+    run = cli("bisect", "nk:n=100,k=5,seed=1", "--proof-seconds", 0.5)
+    assert "proving the optimum first; --target skips that" in run.stderr
+    assert run.exit_code == 2
+
+
+def test_the_command_takes_a_users_algorithm(tmp_path, cli):
+    written(tmp_path, "import hboa\nBARE = hboa.Algorithm(local_search=None)", "ops.py")
+    run = cli("bisect", "onemax:n=9", "--algorithm", f"{tmp_path}/ops.py:BARE", "--json")
+    assert json.loads(run.stdout)["flips"] == 0
+
+
+def test_the_commands_defaults_are_the_procedures():
+    options = inspect.signature(import_module("hboa.cli.bisect").bisect).parameters
+    defaults = asdict(Procedure())
+    assert {name: options[name].default for name in defaults} == defaults

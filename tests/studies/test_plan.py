@@ -1,3 +1,5 @@
+import sys
+
 import pytest
 
 import hboa
@@ -17,6 +19,8 @@ from tests.studies.helpers import SMALL, written
         ("seed = 1", "seed = 1\nbisect.runs = 0", "runs must be at least 1"),
         ("seed = 1", 'seed = 1\nanalyze.measures = ["fcd"]', "unknown measure 'fcd'"),
         ("seed = 1", 'seed = 1\nsolve.target = "best"', "target must be a number"),
+        ("seed = 1", "seed = 1\nbisect.target = [12, 16]", 'varies with n, target = "claimed"'),
+        ("seed = 1", 'seed = 1\nbisect.target = "claimed"', "claims no optimum"),
         ('"nk"', '"nq"', "grid 1: unknown problem 'nq'"),
         ("neighbors", "neighbours", "did you mean 'neighbors'"),
         ('"nearest"', '"near"', "unknown neighbors 'near'"),
@@ -63,3 +67,24 @@ def test_seeds_depend_on_the_study_the_parameters_and_the_instance_alone():
 def test_the_papers_study_files(request, name, cells):
     plan = read_plan(request.config.rootpath / f"experiments/{name}.toml")
     assert len(plan.settings.cells) == cells
+
+
+def test_an_object_in_place_of_a_name_gets_the_cure():
+    study = {"seed": 1, "instances": 1, "tasks": "bisect", "grid": {"problem": "onemax", "n": 5}}
+    for change in ({"algorithms": ["hboa", hboa.Algorithm()]}, {"grid": {"problem": len}}):
+        with pytest.raises(ValueError, match=r"must be a name.*file\.py:NAME"):
+            read_plan(study | change)
+
+
+def test_boa_without_pgmpy_is_refused_before_any_work(tmp_path, monkeypatch):
+    monkeypatch.setitem(sys.modules, "pgmpy", None)
+    with pytest.raises(ValueError, match=r"boa: .*pip install"):
+        hboa.study(written(tmp_path, f'algorithms = ["boa"]{SMALL}'), tmp_path / "runs.db")
+    assert not (tmp_path / "runs.db").exists()
+
+
+def test_options_that_have_no_effect_get_a_note(tmp_path, cli):
+    source = written(tmp_path, f"solve.max_seconds = 3\nbisect.runs = 1{SMALL}")
+    run = cli("study", source, "--out", tmp_path / "a.db", "--jobs", 1)
+    assert (run.exit_code, run.stderr.count("Note:")) == (0, 1)
+    assert "the solve options have no effect" in run.stderr

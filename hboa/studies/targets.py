@@ -1,0 +1,36 @@
+"""The optimum as a target, and whether a run went past a target."""
+
+from hboa.analysis.scoring import MAX_TABULATED_BITS, Scorer
+from hboa.eda.limits import reaches
+from hboa.problems import AdditiveProblem, Problem
+from hboa.problems.callable import oriented
+from hboa.solvers import prove
+
+
+def check_provable(problem: Problem, cure: str) -> None:
+    if isinstance(problem, AdditiveProblem):
+        return
+    if problem.noisy or problem.n > MAX_TABULATED_BITS:
+        kind = "noisy function" if problem.noisy else f"function of over {MAX_TABULATED_BITS} bits"
+        raise ValueError(f"the optimum of a {kind} cannot be proven, so {cure}")
+
+
+def proven_optimum(problem: Problem, max_seconds: float | None = None) -> float:
+    """A function's optimum comes from scoring every string, however long that takes."""
+    check_provable(problem, "it needs target= (--target)")
+    if not isinstance(problem, AdditiveProblem):
+        return oriented(float(Scorer(problem).every_score.max()), problem.minimize)
+    proof = prove(problem, max_seconds=max_seconds)
+    if not proof.proven:
+        raise ValueError(
+            f"the optimum was not proven in {max_seconds:g} s: the best fitness found is "
+            f"{proof.fitness!r}, and the bound {proof.bound!r}. Give a target, or more "
+            "proof_seconds"
+        )
+    return proof.fitness
+
+
+def beats(fitness: float, target: float, minimize: bool) -> bool:
+    """By more than rounding."""
+    score, goal = oriented(fitness, minimize), oriented(target, minimize)
+    return score == float("inf") or not reaches(goal, score)
