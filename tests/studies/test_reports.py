@@ -1,12 +1,16 @@
 import re
 
 import numpy as np
+import pandas as pd
 import pytest
 from scipy import stats
 
 import hboa
+from hboa.studies.reports import scaling
+from hboa.studies.reports.data import load_data
 from hboa.studies.reports.parts import mean_of
 from hboa.studies.reports.smith import epsilon_squared
+from hboa.studies.results import merged
 from tests.studies.helpers import read_csv, rows_of
 
 
@@ -32,7 +36,8 @@ def test_any_study_gets_means_exponents_and_a_page_that_keeps_text_as_text(tmp_p
     grid = {"problem": "nk", "n": [10, 14, 18], "k": 2}
     study = {"title": "<script>|*x*", "algorithms": ["hboa", "umda"], "tasks": ["bisect"]}
     files = reported(tmp_path, instances=3, grid=grid, **study)
-    assert files == {"report.html", "report.md", "cells.csv", "exponents.csv", "cost-by-n.png"}
+    tables = {"cells.csv", "exponents.csv", "ratios.csv"}
+    assert files == {"report.html", "report.md", "cost-by-n.png", *tables}
     flips = [
         float(row["flips"]) for row in rows_of(tmp_path / "a.db") if row["algorithm"] == "umda"
     ]
@@ -80,3 +85,84 @@ def test_pelikans_columns_stand_beside_what_they_hold(tmp_path):
 def test_each_paper_reports_what_its_study_has(tmp_path, paper, tasks, expected):
     grid = {"problem": "nkp", "n": 16, "k": [2, 3], "p": [4, 8]}
     assert reported(tmp_path, instances=2, grid=grid, tasks=tasks, paper=paper) >= expected
+
+
+def test_passing_the_cap_is_a_finding_about_one_algorithm(tmp_path):
+    study = {"instances": 3, "tasks": "bisect", "algorithms": ["hboa", "umda"]}
+    study["grid"] = {"problem": "traps", "n": [10, 20], "bisect": {"max_population_size": 1000}}
+    reported(tmp_path, **study)
+    assert hboa.study({"seed": 1, **study}, tmp_path / "a.db").resumed == 6
+    rows = rows_of(tmp_path / "a.db")
+    assert all(bool(row["flips"]) != bool(row["over_cap"]) and not row["error"] for row in rows)
+    capped = [(row["n"], row["algorithm"]) for row in rows if row["over_cap"]]
+    assert capped == [("20", "umda")] * 2
+    cells = read_csv(tmp_path / "report/cells.csv")
+    assert [(c["over_cap"], bool(c["flips"])) for c in cells] == [("0", True)] * 3 + [("2", False)]
+    assert [bool(row["flips"]) for row in read_csv(tmp_path / "report/exponents.csv")] == [1, 0]
+    assert [row["n"] for row in read_csv(tmp_path / "report/ratios.csv")] == ["10"]
+
+
+def test_algorithms_are_compared_in_pairs_and_drawn_apart(tmp_path):
+    grid = {"problem": "nk", "n": [12, 16], "k": [2, 3]}
+    reported(tmp_path, instances=4, grid=grid, tasks="bisect", algorithms=["umda", "hboa"])
+    logs = np.log([float(row["flips"]) for row in rows_of(tmp_path / "a.db")[:8]])
+    interval = stats.ttest_rel(logs[::2], logs[1::2]).confidence_interval(0.99)
+    row = read_csv(tmp_path / "report/ratios.csv")[0]
+    assert (row["algorithm"], row["against"]) == ("hboa", "umda")
+    bounds = float(row["flips_low"]), float(row["flips_high"])
+    assert bounds == pytest.approx(np.exp(interval), rel=1e-5)
+    assert "uncounted" in (tmp_path / "report/report.md").read_text("utf-8")
+    with merged(tmp_path / "a.db") as results:
+        plot = next(scaling.parts(load_data(results)))
+    for axes in plot.figure.axes:
+        first, second = (bars.lines[0] for bars in axes.containers)
+        assert first.get_color() != second.get_color()
+        one, other = (line.get_transform().transform((12, 1))[0] for line in (first, second))
+        assert abs(other - one) > 4
+        assert all(np.min(bars.get_segments()) > 0 for bars in axes.collections)
+
+
+@pytest.mark.parametrize("ns", [[20, 40], [20, 30, 40]])
+def test_an_exponents_interval_agrees_with_a_bootstrap_over_instances(ns):
+    rng = np.random.default_rng(1)
+    costs = np.array([n**2 * rng.lognormal(0, 0.4, 100) for n in ns])
+    means = [rng.choice(cell, (4000, 100)).mean(axis=1) for cell in costs]
+    low, high = np.quantile(np.polyfit(np.log(ns), np.log(means), 1)[0], [0.005, 0.995])
+    found = scaling.exponent(pd.Series(np.repeat(ns, 100)), pd.Series(costs.ravel()))
+    assert (found.low, found.high) == pytest.approx((low, high), abs=0.02)
+
+
+def test_a_fixed_budget_gives_fitness_and_no_exponent(tmp_path):
+    grid = {"problem": "nk", "n": [30, 40], "k": 4, "solve": {"max_evaluations": 5}}
+    files = reported(tmp_path, instances=3, grid=grid, tasks="solve", algorithms=["hboa", "hybrid"])
+    assert files == {"report.html", "report.md", "cells.csv", "differences.csv", "fitness-by-n.png"}
+    fitness = np.array([float(row["fitness"]) for row in rows_of(tmp_path / "a.db")[:6]])
+    gap = float(read_csv(tmp_path / "report/differences.csv")[0]["fitness"])
+    assert gap == pytest.approx(np.mean(fitness[1::2] - fitness[::2]), rel=1e-5)
+
+
+@pytest.mark.parametrize("name", ["report.md", "report.html", "cells.csv"])
+def test_a_report_replaces_only_a_report(tmp_path, name):
+    study = {"tasks": "prove", "grid": {"problem": "nk", "n": 8, "k": 2}}
+    reported(tmp_path, instances=1, **study)
+    for page in (tmp_path / "report").glob("report.*"):  # As older releases wrote them.
+        page.write_text(re.sub("<!--.*-->", "", page.read_text("utf-8")), "utf-8")
+    for instances in (2, 3):
+        reported(tmp_path, instances=instances, **study)
+        assert read_csv(tmp_path / "report/cells.csv")[0]["instances"] == str(instances)
+    (tmp_path / "mine").mkdir()
+    for folder in (tmp_path / "mine", tmp_path / "report"):
+        (folder / name).write_text("# Mine\n")
+        before = {path: path.read_bytes() for path in folder.iterdir()}
+        with pytest.raises(ValueError, match=f"would overwrite {name}"):
+            hboa.report(tmp_path / "a.db", folder)
+        assert {path: path.read_bytes() for path in folder.iterdir()} == before
+
+
+def test_out_is_a_file_for_export_and_a_folder_for_report(tmp_path, cli):
+    reported(tmp_path, instances=2, tasks="prove", grid={"problem": "onemax", "n": 8})
+    cli("export", tmp_path / "a.db", "--out", tmp_path / "rows.csv")
+    assert [row["optimum"] for row in read_csv(tmp_path / "rows.csv")] == ["8.0", "8.0"]
+    for out in ("rows.csv", "rows.csv/inside"):
+        run = cli("report", tmp_path / "a.db", "--out", tmp_path / out)
+        assert (run.exit_code, "rows.csv is a file" in run.stderr) == (2, True)

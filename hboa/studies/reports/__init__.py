@@ -3,13 +3,18 @@
 import os
 from pathlib import Path
 
+from hboa.studies.reports.folder import check_folder
 from hboa.studies.results import Databases, merged
 
 
 def report(databases: Databases, out: str | os.PathLike[str]) -> list[Path]:
-    """Write a report into the folder `out`, and return its files. Shards are merged."""
+    """Write a report into the folder `out`, and return its files. Shards are merged.
+
+    It replaces an earlier report there, and refuses to overwrite anything else.
+    """
+    check_folder(Path(out))
     # These load pandas and Matplotlib, which running a study does not need.
-    from hboa.studies.reports import overview, pelikan, scaling, smith
+    from hboa.studies.reports import comparison, overview, pelikan, scaling, smith
     from hboa.studies.reports.data import load_data
     from hboa.studies.reports.writing import write_report
 
@@ -22,7 +27,6 @@ def report(databases: Databases, out: str | os.PathLike[str]) -> list[Path]:
     with merged(databases) as results:
         settings, data = results.settings, load_data(results)
     sections = [papers[settings.paper]] if settings.paper else []
-    parts = [
-        part for section in (*sections, scaling.parts, overview.parts) for part in section(data)
-    ]
+    sections += [overview.cautions, scaling.parts, comparison.parts, overview.parts]
+    parts = [part for section in sections for part in section(data)]
     return write_report(Path(out), settings.title, overview.introduction(data), parts)

@@ -1,6 +1,6 @@
 """A study's rows as a table to compute on."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import islice
 from typing import Any
 
@@ -8,6 +8,7 @@ import pandas as pd
 
 from hboa.studies.plan import Settings
 from hboa.studies.results import Results
+from hboa.studies.tasks import COSTS
 
 _ROWS_AT_ONCE = 20_000
 
@@ -18,8 +19,30 @@ class Data:
     keys: list[str]
     """The columns that name a cell."""
     rows: pd.DataFrame
-    """Those that succeeded."""
+    """Those that succeeded. An algorithm has no costs in a cell where it ever passed the cap."""
     failures: pd.DataFrame
+
+    @property
+    def algorithms(self) -> list[str]:
+        """In the study's order."""
+        return list(dict.fromkeys(name for cell in self.settings.cells for name in cell.algorithms))
+
+    @property
+    def compared(self) -> list[str]:
+        """The column that names the algorithm, if there are several."""
+        return ["algorithm"] if len(self.algorithms) > 1 else []
+
+    @property
+    def numbers(self) -> list[str]:
+        """The keys that are numbers."""
+        return [key for key in self.keys if pd.api.types.is_any_real_numeric_dtype(self.rows[key])]
+
+    def anywhere_in_cell(self, marks: pd.Series) -> pd.Series:
+        """For each row, whether any instance of its cell and algorithm is marked."""
+        if not marks.any():
+            return marks
+        names = [self.rows[column] for column in (*self.keys, "algorithm")]
+        return marks.groupby(names, dropna=False).transform("any")
 
     def having(self, *columns: str, **values: Any) -> pd.DataFrame:
         """The rows with something in these columns, and with these values in others."""
@@ -65,4 +88,12 @@ def load_data(results: Results) -> Data:
     rows = pd.concat(chunks, ignore_index=True)
     failed = rows["error"].notna()
     keys = [key for key in results.keys if key in rows]
-    return Data(results.settings, keys, rows[~failed].infer_objects(), rows[failed])
+    data = Data(results.settings, keys, rows[~failed].infer_objects(), rows[failed])
+    return _without_survivors(data) if "over_cap" in rows else data
+
+
+def _without_survivors(data: Data) -> Data:
+    """The instances that stayed under the cap are the easy ones, and would flatter their cell."""
+    capped = data.anywhere_in_cell(data.rows["over_cap"].notna())
+    costs = {cost: data.rows[cost].astype(float).mask(capped) for cost in COSTS}
+    return replace(data, rows=data.rows.assign(**costs))

@@ -5,17 +5,33 @@ from typing import Any
 
 import pandas as pd
 
-from hboa.studies.reports.data import Data, groups, varying
+from hboa.studies.reports.data import Data, groups
 from hboa.studies.reports.parts import Part, Table, mean_of
 
-_UNAVERAGED = r"instance|seed|proven|highest_order|(low|high)_(sum|optimum|variance)_\d+"
+_UNAVERAGED = (
+    r"instance|seed|proven|over_cap|beats_target|best_fitness|highest_order"
+    r"|(low|high)_(sum|optimum|variance)_\d+"
+)
+_CAUTIONS = {
+    "over_cap": (
+        "Over the cap",
+        "Bisections in which even the largest population failed. Such a cell shows no costs for "
+        "the algorithm, as its other instances are the easy ones. To try further, raise "
+        "bisect.max_population_size or bisect.max_generations, and run into a new --out.",
+    ),
+    "beats_target": (
+        "Beaten targets",
+        "Bisections in which a run did better than the target. Their costs are those of reaching "
+        "the target, not the optimum.",
+    ),
+}
 
 
 def introduction(data: Data) -> str:
     instances = [*data.keys, "instance"]
     done, failed = (len(rows.drop_duplicates(instances)) for rows in (data.rows, data.failures))
     releases = ", ".join(sorted({*data.rows["version"], *data.failures["version"]}))
-    failures = f" Another {failed:,} failed, and are in no mean." if failed else ""
+    failures = f" Rows of {failed:,} instances failed, and are in no mean." if failed else ""
     return (
         f"{done:,} instances in {len(data.settings.cells):,} cells, from seed {data.settings.seed} "
         f"and hboa {releases}.{failures} Each ± and error bar is a 99% confidence interval. "
@@ -23,12 +39,25 @@ def introduction(data: Data) -> str:
     )
 
 
+def cautions(data: Data) -> Iterator[Part]:
+    for column, (title, caption) in _CAUTIONS.items():
+        if column in data.rows:
+            counts = [
+                {**cell, "instances": len(rows), column: count}
+                for cell, rows in groups(data.rows, [*data.keys, "algorithm"])
+                if (count := int(rows[column].count()))
+            ]
+            yield Table(column.replace("_", "-"), title, caption, counts)
+
+
 def parts(data: Data) -> Iterator[Part]:
-    names = [*data.keys, *varying(data.rows, ["algorithm"])]
+    names = [*data.keys, *data.compared]
     columns = data.rows.columns.drop(data.keys)
     measures = [c for c in columns[~columns.str.fullmatch(_UNAVERAGED)] if _numeric(data.rows[c])]
     means = [
-        {**cell, "instances": len(rows), **{name: mean_of(rows[name]) for name in measures}}
+        {**cell, "instances": len(rows)}
+        | {column: int(rows[column].count()) for column in _CAUTIONS if column in rows}
+        | {name: mean_of(rows[name]) for name in measures}
         for cell, rows in groups(data.rows, names)
     ]
     yield Table("cells", "Every cell", "Means over instances.", means)

@@ -1,12 +1,13 @@
 """What a report is made of."""
 
 import math
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
 from matplotlib.figure import Figure
-from scipy import stats
+from scipy.special import stdtrit
 
 CONFIDENCE = 0.99
 
@@ -20,6 +21,22 @@ class Value(NamedTuple):
     paper: float | str | None = None
     paper_sd: float | None = None
 
+    @property
+    def low(self) -> float:
+        return self.ours - self.half_width
+
+    @property
+    def high(self) -> float:
+        return self.ours + self.half_width
+
+
+class Skewed(NamedTuple):
+    """A positive figure whose interval is a factor each way."""
+
+    ours: float
+    low: float = math.nan
+    high: float = math.nan
+
 
 def mean_of(values: Any, paper: float | None = None, paper_sd: float | None = None) -> Value:
     sample = np.asarray(values, np.float64)
@@ -31,8 +48,17 @@ def mean_of(values: Any, paper: float | None = None, paper_sd: float | None = No
     return Value(float(sample.mean()), half_width, sd, paper, paper_sd)
 
 
-def t_quantile(freedom: int) -> float:
-    return float(stats.t.ppf((1 + CONFIDENCE) / 2, freedom))
+def geometric_mean_of(values: Any) -> Skewed:
+    """None exists if any value is 0."""
+    sample = np.asarray(values, np.float64)
+    if not (np.isfinite(sample) & (sample > 0)).all():
+        return Skewed(math.nan)
+    mean = mean_of(np.log(sample))
+    return Skewed(*np.exp([mean.ours, mean.low, mean.high]).tolist())
+
+
+def t_quantile(freedom: float) -> float:
+    return float(stdtrit(freedom, (1 + CONFIDENCE) / 2))
 
 
 @dataclass(frozen=True)
@@ -65,12 +91,20 @@ def panels(rows: int, columns: int, **options: Any) -> tuple[Figure, Any]:
     return figure, grid
 
 
-def plot_means(axes: Any, rows: Any, x: str, y: str, **style: Any) -> Any:
-    """The mean of `y` at each `x`, with its interval."""
-    means = {at: mean_of(values) for at, values in rows.groupby(x)[y]}
-    ours, half_widths, *_ = zip(*means.values(), strict=True)
+def plot_means(
+    axes: Any,
+    rows: Any,
+    x: str,
+    y: str,
+    average: Callable[[Any], Value | Skewed] = mean_of,
+    **style: Any,
+) -> Any:
+    """The average of `y` at each `x`, with its interval."""
+    means = {at: average(values) for at, values in rows.groupby(x)[y]}
+    ours, lows, highs = np.array([(mean.ours, mean.low, mean.high) for mean in means.values()]).T
     axes.set(xlabel=literal(x), ylabel=y.replace("_", " "))
-    return axes.errorbar(list(means), ours, half_widths, marker="o", markersize=3.5, **style)
+    style = {"marker": "o", "markersize": 3.5, **style}
+    return axes.errorbar(list(means), ours, np.abs([ours - lows, highs - ours]), **style)
 
 
 def tick_at(axes: Any, values: Any) -> None:

@@ -6,7 +6,6 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from scipy import stats
 
 from hboa.analysis import misleading_ensemble
 from hboa.studies.reports.data import Data, groups, varying, where
@@ -71,6 +70,8 @@ def epsilon_squared(samples: list[Any]) -> float:
 
 
 def _effect(levels: pd.Series, values: pd.Series, size: Any, r: Any) -> dict[str, Any]:
+    from scipy import stats  # Slow to load, and no other table needs it.
+
     samples = [sample.to_numpy() for _, sample in values.groupby(levels)]
     if not 1 < len(samples) < len(values) or values.nunique() < 2:
         return {}

@@ -6,10 +6,12 @@ import math
 import re
 from collections.abc import Iterator
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import Any
 
 from hboa.studies.exporting import write_csv
-from hboa.studies.reports.parts import Part, Plot, Table, Value
+from hboa.studies.reports.folder import PAGES, manifest, publish
+from hboa.studies.reports.parts import Part, Plot, Skewed, Table, Value
 
 _STYLE = """
 body { font: 15px/1.5 system-ui, sans-serif; max-width: 76rem; margin: 2rem auto; padding: 0 1rem }
@@ -20,13 +22,18 @@ td { white-space: nowrap; font-variant-numeric: tabular-nums }
 
 
 def write_report(folder: Path, title: str, introduction: str, parts: list[Part]) -> list[Path]:
-    folder.mkdir(parents=True, exist_ok=True)
+    with TemporaryDirectory() as drafts:
+        return publish(_draft(Path(drafts), title, introduction, parts), folder)
+
+
+def _draft(folder: Path, title: str, introduction: str, parts: list[Part]) -> dict[Path, str]:
+    """The pages and then each part's file, with the title of its section."""
     markdown = [f"# {_escaped(title)}", _escaped(introduction)]
     page = [
         f'<!doctype html><html lang="en"><meta charset="utf-8"><title>{html.escape(title)}</title>',
         f"<style>{_STYLE}</style><h1>{html.escape(title)}</h1><p>{html.escape(introduction)}</p>",
     ]
-    files = []
+    files = {}
     for part in parts:
         if isinstance(part, Table) and not part.rows:
             continue
@@ -35,10 +42,12 @@ def write_report(folder: Path, title: str, introduction: str, parts: list[Part])
         as_markdown, as_html = _plot(part, path) if isinstance(part, Plot) else _table(part, path)
         markdown += [f"## {_escaped(part.title)}", _escaped(part.caption), as_markdown]
         page += [f"<h2>{html.escape(part.title)}</h2><p>{html.escape(part.caption)}</p>", as_html]
-        files.append(path)
-    (folder / "report.md").write_text("\n\n".join(markdown) + "\n", encoding="utf-8")
-    (folder / "report.html").write_text("\n".join(page) + "</html>\n", encoding="utf-8")
-    return [folder / "report.html", folder / "report.md", *files]
+        files[path] = part.title
+    listing = manifest(list(files))
+    texts = "\n".join([*page, listing, "</html>"]), "\n\n".join([*markdown, listing])
+    for name, text in zip(PAGES, texts, strict=True):
+        (folder / name).write_text(f"{text}\n", encoding="utf-8")
+    return {folder / name: "" for name in PAGES} | files
 
 
 def _plot(plot: Plot, path: Path) -> tuple[str, str]:
@@ -70,24 +79,34 @@ def _columns(rows: list[dict[str, Any]]) -> list[str]:
 
 def _numbers(row: dict[str, Any]) -> Iterator[tuple[str, Any]]:
     for column, cell in row.items():
-        if not isinstance(cell, Value):
+        if not isinstance(cell, Value | Skewed):
             yield column, cell
             continue
-        low, high = cell.ours - cell.half_width, cell.ours + cell.half_width
-        named = {"": cell.ours, "_low": low, "_high": high, "_sd": cell.sd}
-        for suffix, number in {**named, "_paper": cell.paper, "_paper_sd": cell.paper_sd}.items():
+        named: dict[str, Any] = {"": cell.ours, "_low": cell.low, "_high": cell.high}
+        if isinstance(cell, Value):
+            named |= {"_sd": cell.sd, "_paper": cell.paper, "_paper_sd": cell.paper_sd}
+        for suffix, number in named.items():
             if number is not None and number == number:  # NaN stays blank.
                 yield column + suffix, number
 
 
 def _texts(row: dict[str, Any]) -> Iterator[tuple[str, str]]:
     for column, cell in row.items():
-        if not isinstance(cell, Value):
+        if isinstance(cell, Skewed):
+            yield column, _with_bounds(cell)
+        elif isinstance(cell, Value):
+            yield column, _with_interval(cell)
+            if cell.paper is not None:
+                yield f"{column}, paper", str(cell.paper).removesuffix(".0")
+        else:
             yield column, "" if cell is None else str(cell)
-            continue
-        yield column, _with_interval(cell)
-        if cell.paper is not None:
-            yield f"{column}, paper", str(cell.paper).removesuffix(".0")
+
+
+def _with_bounds(value: Skewed) -> str:
+    ours, low, high = (f"{float(f'{number:.3g}'):,g}" for number in value)
+    if math.isnan(value.low):
+        return "" if math.isnan(value.ours) else ours
+    return f"{ours} ({low} to {high})"
 
 
 def _with_interval(value: Value) -> str:
