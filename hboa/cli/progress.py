@@ -9,16 +9,20 @@ from typing import Any
 
 from numba.core import event
 
+from hboa.base.compiling import COMPILE_EVENT, KernelListener, is_kept
 
-class _CompileNotice(event.Listener):  # type: ignore[misc]
-    """Numba sends this event only for a kernel that is not in its cache."""
+_KEPT = "later runs reuse them"
+_NOT_KEPT = "every run will, until NUMBA_CACHE_DIR names a folder that it can write to"
 
+
+class _CompileNotice(KernelListener):
     given = False
 
-    def on_start(self, _event: event.Event) -> None:
+    def on_start(self, started: event.Event) -> None:
         if not self.given:
             self.given = True
-            sys.stderr.write("hboa is compiling its kernels; later runs reuse them.\n")
+            outlook = _KEPT if is_kept(started.data["dispatcher"]) else _NOT_KEPT
+            sys.stderr.write(f"hboa is compiling its kernels; {outlook}.\n")
 
     def on_end(self, _event: event.Event) -> None:
         pass
@@ -53,7 +57,7 @@ def _display(
     label: str, columns: Callable[[ModuleType], list[Any]]
 ) -> Iterator[Callable[..., None]]:
     """Progress shows on a terminal only. The notice of compiling shows anywhere."""
-    with event.install_listener("numba:compile", _CompileNotice()):
+    with event.install_listener(COMPILE_EVENT, _CompileNotice()):
         if not sys.stderr.isatty():
             yield lambda **_fields: None
             return

@@ -118,6 +118,9 @@ def test_kernels_run_where_no_folder_is_writable(monkeypatch):
     for name in ("NUMBA_CACHE_DIR", "XDG_CACHE_HOME", "HOME"):
         monkeypatch.setenv(name, str(blocked))
     assert run(BOTH_SIGNATURES) == run(BOTH_SIGNATURES) == "1 0.5 compiled 2\n"
+    notice = run(ONEMAX)
+    assert "NUMBA_CACHE_DIR" in notice
+    assert "reuse" not in notice
 
 
 def test_kernels_run_when_the_cache_becomes_unwritable():
