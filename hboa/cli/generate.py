@@ -24,6 +24,7 @@ def generate(
         ),
     ] = None,
     force: Annotated[bool, typer.Option("--force", help="Overwrite the file.")] = False,
+    minimize: options.Minimize = False,
     format: options.Format = None,
     index: options.Index = 0,
     json: options.Json = False,
@@ -34,7 +35,7 @@ def generate(
 
         if out is not None and out.is_file() and out.stat().st_size and not force:
             raise ValueError(f"{out} already exists: choose another name, or add --force")
-        problem, name = options.load_problem(source, format, index)
+        problem, name = options.load_problem(source, format, index, minimize)
         if out is None:
             typer.echo(encode(problem, to or "hboa"), nl=False)
             return

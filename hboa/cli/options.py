@@ -27,7 +27,9 @@ SourceOrFunction = Annotated[
     ),
 ]
 Length = Annotated[int | None, typer.Option("--n", help="How many bits a function takes.")]
-Minimize = Annotated[bool, typer.Option("--minimize", help="Minimise a function.")]
+Minimize = Annotated[
+    bool, typer.Option("--minimize", help="Minimise a function or a fitness table.")
+]
 Format = Annotated[str | None, typer.Option(help="The file's format.")]
 Index = Annotated[int, typer.Option(help="Which of the file's problems, from 0.")]
 Seed = Annotated[int | None, typer.Option(help="Fixes the run. By default one is drawn and shown.")]
@@ -44,6 +46,8 @@ def load_algorithm(text: str) -> "str | eda.Algorithm":
     """A preset's name as it is, or the `hboa.Algorithm` that `file.py:NAME` names."""
     from hboa.formats.plugins import is_plugin
 
+    if text.endswith(".py"):
+        raise ValueError(f"name the hboa.Algorithm in {text} too, as {text}:NAME")
     if not is_plugin(text):
         return text
     from hboa.studies.cells import algorithm_of
@@ -51,12 +55,14 @@ def load_algorithm(text: str) -> "str | eda.Algorithm":
     return algorithm_of(text, Path.cwd())
 
 
-def load_problem(source: str, format: str | None, index: int) -> tuple["AdditiveProblem", str]:
+def load_problem(
+    source: str, format: str | None, index: int, minimize: bool = False
+) -> tuple["AdditiveProblem", str]:
     """The problem, and what to give as PROBLEM to get it again: a spec gains its drawn seed."""
     from hboa.formats import load
     from hboa.formats.spec import is_spec
 
-    problem = load(source, format, index)
+    problem = load(source, format, index, minimize=minimize or None)
     return problem, problem.name if is_spec(source) else source
 
 
@@ -74,6 +80,6 @@ def load_problem_or_function(
         if found is plugin and n is None:
             raise ValueError(f"{source} needs --n, the number of bits in a string")
     else:
-        found, name = load_problem(source, format, index)
+        found, name = load_problem(source, format, index, minimize)
     given = {trait: True for trait, asked in traits.items() if asked}
     return as_problem(found, n, minimize or None, **given), name

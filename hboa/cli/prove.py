@@ -21,6 +21,7 @@ def prove(
     max_seconds: Annotated[
         float | None, Option(help="Stop after so long, with the best string and a bound.")
     ] = None,
+    minimize: options.Minimize = False,
     format: options.Format = None,
     index: options.Index = 0,
     json: options.Json = False,
@@ -32,7 +33,7 @@ def prove(
 
         if limit is not None and not list_all:
             raise ValueError("--limit caps the list of optima, so it needs --all")
-        problem, name = options.load_problem(source, format, index)
+        problem, name = options.load_problem(source, format, index, minimize)
         capped = {} if limit is None else {"limit": limit}
         try:
             with working("proving"):

@@ -12,12 +12,16 @@ __all__ = ["encode", "load", "save"]
 
 
 def load(
-    source: str | os.PathLike[str], format: str | None = None, index: int = 0
+    source: str | os.PathLike[str],
+    format: str | None = None,
+    index: int = 0,
+    *,
+    minimize: bool | None = None,
 ) -> AdditiveProblem:
     """Read a problem from a file, or generate it from a spec.
 
     `format` is needed where the file's name and content do not settle it. `index` chooses among
-    the problems of a file that holds several.
+    the problems of a file that holds several. `minimize` gives a fitness table its direction.
 
     >>> load("nk:n=100,k=4,neighbors=nearest,seed=1").n
     100
@@ -25,13 +29,21 @@ def load(
     if not isinstance(source, str | os.PathLike):
         raise TypeError(f"the source must be a spec or a path, not {source!r:.80}")
     index = checks.integer("index", index, 0)
+    minimize = checks.optional(checks.flag, "minimize", minimize)
     if isinstance(source, str) and format is None and is_spec(source):
         if index:
             raise ValueError(f"index {index} is out of range: {source} holds one problem")
-        return parse_spec(source)
-    from hboa.formats import registry  # A spec does not wait for the readers.
+        problem = parse_spec(source)
+    else:
+        from hboa.formats import registry  # A spec does not wait for the readers.
 
-    return registry.read(Path(source), format, index)
+        problem = registry.read(Path(source), format, index, bool(minimize))
+    if minimize not in (None, problem.minimize):
+        raise ValueError(
+            f"{'maximising' if problem.minimize else 'minimising'} contradicts {source}, "
+            "which has its own direction: only a fitness table or a function leaves that open"
+        )
+    return problem
 
 
 def save(problem: AdditiveProblem, path: str | os.PathLike[str], format: str | None = None) -> None:

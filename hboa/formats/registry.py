@@ -41,15 +41,24 @@ FORMATS = (
 )
 READERS = {format.name: format for format in FORMATS if format.read}
 WRITERS = {format.name: format.write for format in FORMATS if format.write}
+_TABLE_START = 1 << 16
 
 
-def read(path: Path, name: str | None, index: int) -> AdditiveProblem:
+def read(path: Path, name: str | None, index: int, minimize: bool = False) -> AdditiveProblem:
+    """`minimize` counts only for a table, since every other format has its own direction."""
     format = None if name is None else READERS[checks.choice("format", name, READERS)]
+    if format is None and (code := re.fullmatch(r"(.*\.py)(:\w+)?", str(path))):
+        raise ValueError(
+            f"{code[1]} is Python code, not an instance file: the commands solve, bisect and "
+            f"analyze take a function in it as {code[1]}{code[2] or ':function'}, with --n"
+        )
     source = Source.of(path, index)
     try:
         format = format or _inferred(source)
         if not format.holds_several:
             source.check_index(1)
+        if format is table.FORMAT:
+            return table.read(source, minimize)
         return format.read(source)  # type: ignore[misc]
     except (ValueError, TypeError) as error:
         read_as = f" (read as {format.name})" if format and name is None else ""
@@ -79,6 +88,9 @@ def format_to_write(path: Path) -> str:
 def _inferred(source: Source) -> Format:
     """Go by a keyword in the file, else by its name, else by the shape of its first lines."""
     formats = READERS.values()
+    if table.FORMAT.is_named(source.path):
+        # Only the other readers have a use for the whole text without its comments.
+        source = Source(source.path, source.text[:_TABLE_START])
     for format in formats:
         if format.signature and re.search(format.signature, source.head, re.I | re.M):
             return format
