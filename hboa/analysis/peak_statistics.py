@@ -11,11 +11,14 @@ import numpy as np
 from hboa.analysis.census import Census, Slack, census, pieces, strings_at
 from hboa.analysis.estimates import Exact, exact_row, for_json
 from hboa.analysis.plateaus import Tally, find_plateaus, tally
+from hboa.base import checks
 from hboa.base.arrays import Floats, Indices, Integers
+from hboa.base.bits import as_text
 from hboa.problems import Problem
 from hboa.problems.callable import oriented
 
 _SUMMED_AT_ONCE = 8192  # The allocator would ask the system anew for each larger temporary.
+_OVER_ALL_STRINGS = "maximum", "minimum", "mean", "sd"
 
 
 @dataclass(frozen=True, eq=False)
@@ -49,6 +52,7 @@ class Peaks(Exact):
     _firsts: Indices = field(repr=False)
     _used: Integers = field(repr=False)
     _sums: Tally = field(repr=False)
+    _minimize: bool = field(repr=False)
 
     @cached_property
     def strings(self) -> Integers:
@@ -65,12 +69,29 @@ class Peaks(Exact):
         """The mean distance from each peak's strings to `x`."""
         return self._sums.distances / self._sums.sizes + (len(self.x) - len(self._used)) / 2
 
+    def highest(self, count: int = 5) -> dict[str, float]:
+        """The fitness of the best peaks by their first strings, from `x` on."""
+        scores, rows = np.array(oriented(self.fitness, self._minimize)), [self.best]
+        count = min(checks.integer("count", count, 1), self.count)
+        while len(rows) < count:  # Sorting millions of peaks would take seconds.
+            scores[rows[-1]] = -np.inf
+            rows.append(int(scores.argmax()))
+        strings = strings_at(self._firsts[rows], self._used, len(self.x))
+        return dict(zip(map(as_text, strings), self.fitness[rows].tolist(), strict=True))
+
     def summary(self) -> dict[str, Any]:
         """The scalars, with None for any that is undefined or infinite."""
         return {name: for_json(value) for name, value in self._scalars().items()}
 
     def rows(self, name: str) -> Iterator[tuple[str, str, str]]:
-        return (exact_row(f"{name}, {key}", value) for key, value in self._scalars().items())
+        scalars = self._scalars()
+        overall = {key: scalars.pop(key) for key in _OVER_ALL_STRINGS}
+        for key, value in scalars.items():
+            yield exact_row(f"{name}, {key}", value)
+        for rank, (string, fitness) in enumerate(self.highest().items(), 1):
+            yield exact_row(f"peak {rank}: {string}", fitness)
+        for key, value in overall.items():
+            yield exact_row(f"all strings, {key}", value)
 
     def _scalars(self) -> dict[str, Any]:
         return {each.name: getattr(self, each.name) for each in fields(self) if each.repr}
@@ -119,6 +140,7 @@ def peaks_in(take_census: Callable[[], Census], problem: Problem) -> Peaks:
         _firsts=firsts,
         _used=used,
         _sums=sums,
+        _minimize=problem.minimize,
     )
 
 

@@ -11,6 +11,8 @@ from hboa.cli.output import exit_codes, show
 if TYPE_CHECKING:
     from hboa.analysis.difficulty import Analysis
 
+_READABLE_BITS = 200
+
 
 def analyze(
     source: options.SourceOrFunction,
@@ -98,12 +100,29 @@ def _check_plot_file(path: Path) -> None:
 
 
 def _show_analysis(name: str, analysis: "Analysis", as_json: bool) -> None:
-    if as_json:
-        show({"problem": name, **analysis.summary()}, as_json)
+    from hboa.analysis.estimates import for_json
+
+    if not as_json:
+        show({"problem": name, "seed": analysis.seed, **_optimum(analysis)}, as_json)
+        echo(f"\n{analysis}")
         return
-    heading: dict[str, object] = {"problem": name, "seed": analysis.seed}
+    fields = {"problem": name, **analysis.summary()}
+    if peaks := analysis.peaks:
+        highest = peaks.highest().items()
+        fields["best_peaks"] = [{"x": x, "fitness": for_json(fitness)} for x, fitness in highest]
+    show(fields, as_json)
+
+
+def _optimum(analysis: "Analysis") -> dict[str, str]:
+    from hboa.base.bits import as_text
+
     if optima := analysis.optima:
-        heading["optimum"] = f"{optima.fitness:.10g} ({optima.status})"
-        heading["optimal_strings"] = f"{len(optima.strings):,}"
-    show(heading, as_json)
-    echo(f"\n{analysis}")
+        x = optima.strings[0]
+        return {
+            "optimum": f"{optima.fitness:.10g} ({optima.status})",
+            "x": as_text(x) if len(x) <= _READABLE_BITS else f"{len(x):,} bits: see --json",
+            "optimal_strings": f"{len(optima.strings):,}",
+        }
+    if peaks := analysis.peaks:
+        return {"optimum": f"{peaks.fitness[peaks.best]:.10g} (proven)", "x": as_text(peaks.x)}
+    return {}

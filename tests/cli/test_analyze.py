@@ -69,3 +69,27 @@ def test_ctrl_c_prints_what_is_finished(cli, monkeypatch):
     printed = json.loads(result.stdout)
     assert (result.exit_code, printed["escape_rate"]) == (130, None)
     assert printed["fdc"]["value"] < 0
+
+
+def test_the_optimal_string_is_shown_where_it_can_be_read(cli):
+    short, long = (cli("analyze", f"onemax:n={n}", "--measures", "fdc", *QUICK) for n in (6, 201))
+    assert "x 111111 optimal strings 1" in " ".join(short.stdout.split())
+    assert "201 bits: see --json" in long.stdout
+
+
+@pytest.mark.parametrize(
+    ("direction", "peaks"),
+    [([], {"011": 9, "101": 7, "000": 5}), (["--minimize"], {"100": 0, "001": 1, "010": 2})],
+)
+def test_a_tables_best_peaks_are_shown(cli, tmp_path, direction, peaks):
+    rows = (f"{entry:03b},{fitness}" for entry, fitness in enumerate([5, 1, 2, 9, 0, 7, 3, 4]))
+    (tmp_path / "a.csv").write_text("\n".join(["Genotype,Growth rate", *rows]))
+    command = "analyze", tmp_path / "a.csv", "--measures", "peaks", *direction
+    listed = json.loads(cli(*command, "--json").stdout)["best_peaks"]
+    assert listed == [{"x": x, "fitness": fitness} for x, fitness in peaks.items()]
+    text, (best, second, _) = " ".join(cli(*command).stdout.split()), peaks
+    assert f"optimum {peaks[best]} (proven) x {best}" in text
+    assert f"peak 2: {second} {peaks[second]}.0000" in text
+    assert "all strings, mean 3.8750" in text
+    proof = json.loads(cli("prove", tmp_path / "a.csv", "--json", *direction).stdout)
+    assert proof["x"] == best
