@@ -23,13 +23,18 @@ def show(fields: Mapping[str, Any], as_json: bool) -> None:
 
 @contextmanager
 def exit_codes() -> Iterator[None]:
-    """Turn bad input and Ctrl-C into a line and an exit code, with no traceback."""
+    """Turn bad input, a fault in the user's code and Ctrl-C into a line and an exit code."""
     try:
         yield
     except BrokenPipeError:
         raise
-    except (ValueError, TypeError, OSError) as error:
-        typer.echo(f"Error: {error}", err=True)
+    except Exception as error:
+        from hboa.formats.plugins import users_fault
+
+        fault = users_fault(error)
+        if fault is None and not isinstance(error, ValueError | TypeError | OSError):
+            raise
+        typer.echo(f"Error: {fault or error}", err=True)
         raise typer.Exit(BAD_INPUT) from None
     except KeyboardInterrupt:
         typer.echo("Interrupted.", err=True)

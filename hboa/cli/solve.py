@@ -1,16 +1,17 @@
 """`hboa solve`"""
 
-import traceback
+import sys
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
-from typer import Option
+from typer import Option, echo
 
 from hboa.cli import options
 from hboa.cli.output import exit_codes, show
 
 if TYPE_CHECKING:
     from hboa.solvers import Progress, Result
+    from hboa.solvers.checkpoint_file import CheckpointFile
 
 
 def solve(
@@ -59,8 +60,12 @@ def solve(
     with exit_codes():
         from hboa import solvers
         from hboa.cli.progress import working
-        from hboa.formats.plugins import is_plugin, load_function
+        from hboa.formats.plugins import load_function
+        from hboa.formats.spec import is_spec, seeded_like
 
+        file = None if checkpoint is None else _opened(checkpoint)
+        if file is not None and format is None and is_spec(source):
+            source = seeded_like(source, file.name)
         problem, name = options.load_problem_or_function(
             source, format, index, n, minimize, vectorized=vectorized, noisy=noisy
         )
@@ -76,7 +81,7 @@ def solve(
                     max_seconds=max_seconds,
                     max_generations=max_generations,
                     initial=initial or None,
-                    checkpoint=checkpoint,
+                    checkpoint=file,
                     recheck=recheck,
                     n_jobs=n_jobs,
                     repair=None if repair is None else load_function(repair),
@@ -87,19 +92,21 @@ def solve(
         except solvers.Interrupted as interruption:
             if interruption.result is not None:
                 _show_result(name, interruption.result, json)
+            if file is not None and file.settings:
+                echo(f"The run is saved in {checkpoint}: the same command resumes it.", err=True)
             raise
         except Exception as error:
             if (so_far := getattr(error, "result", None)) is not None:
                 _show_result(name, so_far, json)
-            if is_plugin(source) and not isinstance(error, ValueError | TypeError | OSError):
-                raise ValueError(f"{source} raised {_described(error)}") from error
             raise
         _show_result(name, result, json)
 
 
-def _described(error: Exception) -> str:
-    place = traceback.extract_tb(error.__traceback__)[-1]
-    return f"{type(error).__name__}: {error} ({place.filename}, line {place.lineno})"
+def _opened(path: Path) -> "CheckpointFile":
+    from hboa.solvers.checkpoint_file import CheckpointFile
+
+    # Unlike `echo`, this makes way for the status line.
+    return CheckpointFile(path, lambda: sys.stderr.write(f"Resumed the run in {path}.\n"))
 
 
 def _status(progress: "Progress") -> str:

@@ -1,7 +1,9 @@
 """A user's own function, generator or algorithm, named as `file.py:name`."""
 
 import hashlib
+import re
 import sys
+import traceback
 from dataclasses import dataclass
 from functools import cache, cached_property
 from importlib.util import module_from_spec, spec_from_file_location
@@ -10,6 +12,9 @@ from types import ModuleType
 from typing import Any
 
 from hboa.formats.files import read_text
+
+_FOLDERS: set[Path] = set()
+"""Where the files that have been loaded lie. What is beside them is the user's code too."""
 
 
 def is_plugin(name: str) -> bool:
@@ -39,8 +44,16 @@ class PluginFunction:
     def function(self) -> Any:
         return load_plugin(self.name, self.folder)
 
+    @property
+    def __name__(self) -> str:
+        return self.name
+
     def __call__(self, strings: Any) -> Any:
-        return self.function(strings)
+        try:
+            return self.function(strings)
+        except Exception as error:
+            error.add_note(self.name)  # A compiled function, or a failed call, leaves no frame.
+            raise
 
     def __reduce__(self) -> tuple[Any, ...]:
         return PluginFunction, (self.name, self.folder)
@@ -55,15 +68,25 @@ def load_function(name: str) -> PluginFunction:
     return plugin
 
 
+def users_fault(error: BaseException) -> str | None:
+    """An exception from the user's code with its file and line, or None for any other."""
+    # A worker's traceback arrives only as text.
+    frames = re.findall(r'File "(.+)", line (\d+)', "".join(traceback.format_exception(error)))
+    places = [note for note in getattr(error, "__notes__", ()) if is_plugin(note)]
+    places += [f"{file}, line {line}" for file, line in frames if Path(file).parent in _FOLDERS]
+    return f"{places[-1]}: {type(error).__name__}: {error}" if places else None
+
+
 @cache
 def _module(path: Path, source: str) -> ModuleType:
     name = f"hboa_plugin_{hashlib.sha256(source.encode()).hexdigest()[:16]}"
     module = module_from_spec(spec_from_file_location(name, path))  # type: ignore[arg-type]
     sys.modules[name] = module
+    _FOLDERS.add(path.parent)
     if str(path.parent) not in sys.path:
         sys.path.append(str(path.parent))  # As a script can, it may import its neighbours.
     try:
         exec(compile(source, path, "exec"), vars(module))
     except Exception as error:
-        raise ValueError(f"{path} failed on import: {type(error).__name__}: {error}") from error
+        raise ValueError(f"{path.name} failed on import: {users_fault(error) or error}") from None
     return module

@@ -2,6 +2,7 @@
 
 import inspect
 import re
+from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
 
@@ -18,6 +19,19 @@ def is_spec(source: str) -> bool:
 
 
 def parse_spec(spec: str) -> AdditiveProblem:
+    generator, values = _call(spec)
+    return generator(**values)
+
+
+def seeded_like(spec: str, name: str) -> str:
+    """A spec that would draw its seed takes the one in a generated problem's name."""
+    generator, values = _call(spec)
+    draws = "seed" in inspect.signature(generator).parameters and "seed" not in values
+    seed = re.search(r",seed=\d+$", name)
+    return spec + seed[0] if draws and seed else spec
+
+
+def _call(spec: str) -> tuple[Callable[..., AdditiveProblem], dict[str, object]]:
     name, colon, arguments = spec.partition(":")
     if "=" in name and not colon:
         raise ValueError(f"the spec {spec!r} needs a name and a colon, as in nk:n=100,k=4")
@@ -34,8 +48,11 @@ def parse_spec(spec: str) -> AdditiveProblem:
         values[key] = _value(text.strip())
     needed = [key for key, parameter in parameters.items() if parameter.default is parameter.empty]
     if missing := [key for key in needed if key not in values]:
-        raise ValueError(f"the spec {spec!r} is missing {' and '.join(missing)}")
-    return GENERATORS[name](**values)
+        form = ",".join(f"{key}={values.get(key, '<number>')}" for key in needed)
+        raise ValueError(
+            f"the spec {spec!r} is missing {' and '.join(missing)}: write it as {name}:{form}"
+        )
+    return GENERATORS[name], values
 
 
 def _value(text: str) -> object:

@@ -4,7 +4,7 @@ import json
 import os
 import struct
 import zlib
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import Any
 
@@ -12,40 +12,56 @@ from hboa.formats.files import replacing
 
 FORMAT, VERSION = "hboa checkpoint", 2
 _LONGEST_HEADER = 1 << 16
+_LONGEST_NAME = 500
 _PREFIX = struct.Struct("<QI")  # A frame's length, and the CRC-32 of what it holds.
 
 
 class CheckpointFile:
     """Opening one only reads. A frame that a kill cut short counts as never written."""
 
-    def __init__(self, path: object) -> None:
+    def __init__(self, path: object, on_resume: Callable[[], object] = lambda: None) -> None:
         if not isinstance(path, str | os.PathLike):
             raise TypeError(f"checkpoint must be a path, not {path!r:.80}")
-        self.path = Path(path)
+        self.path, self.on_resume = Path(path), on_resume
         if self.path.exists() and not self.path.is_file():
             raise ValueError(f"the checkpoint {self.path} is not a file")
         self.settings: dict[str, Any] = {}
+        self.name = ""
+        """That of the run's problem, if it has one."""
+        self._claimed_for = ""
         self.frames: list[bytes] = []
         self._length = 0
         if self.path.exists() and self.path.stat().st_size:
             self._read()
 
     def refusal(self, reason: str) -> ValueError:
+        if self.name not in ("", self._claimed_for):
+            other = self._claimed_for and f", not {self._claimed_for}"
+            reason += f" (it was written for {self.name}{other})"
         return ValueError(f"the checkpoint {self.path} {reason}; it was left as it is")
 
-    def claim(self, settings: Mapping[str, Any]) -> None:
-        """Begin a file for a run with these settings, or make sure that it is that run's."""
+    def claim(self, settings: Mapping[str, Any], name: str) -> None:
+        """Begin a file for a run with these settings, or make sure that it is that run's.
+
+        The problem's name decides nothing: a file may be renamed, or changed under its name.
+        """
+        self._claimed_for = name[:_LONGEST_NAME]
         if not self.settings:
-            self.settings = dict(settings)
+            self.settings, self.name = dict(settings), self._claimed_for
             self.rewrite(None)
-        for name, value in settings.items():
-            if (stored := self.settings.get(name)) != value:
-                raise self.refusal(
-                    f"is from a different run: its {name} is {stored!r:.200}, not {value!r:.200}"
-                )
+        for key, value in settings.items():
+            if (stored := self.settings.get(key)) != value:
+                # A problem's hash tells the reader nothing.
+                how = "differs" if key == "problem" else f"is {stored!r:.200}, not {value!r:.200}"
+                raise self.refusal(f"is from a different run: its {key} {how}")
 
     def rewrite(self, frame: bytes | None) -> None:
-        header = {"format": FORMAT, "version": VERSION, "settings": self.settings}
+        header = {
+            "format": FORMAT,
+            "version": VERSION,
+            "name": self.name,
+            "settings": self.settings,
+        }
         content = json.dumps(header).encode() + b"\n" + (_framed(frame) if frame else b"")
         with replacing(self.path) as draft:
             _write_at(draft, 0, content)
@@ -56,7 +72,7 @@ class CheckpointFile:
 
     def _read(self) -> None:
         with self.path.open("rb") as file:
-            self.settings = self._checked_header(file.readline(_LONGEST_HEADER))
+            self.settings, self.name = self._checked_header(file.readline(_LONGEST_HEADER))
             self._length, size = file.tell(), self.path.stat().st_size
             while len(prefix := file.read(_PREFIX.size)) == _PREFIX.size:
                 length, checksum = _PREFIX.unpack(prefix)
@@ -67,7 +83,7 @@ class CheckpointFile:
                     raise self.refusal(f"is damaged at byte {self._length:,}")
                 self._length = file.tell()
 
-    def _checked_header(self, line: bytes) -> dict[str, Any]:
+    def _checked_header(self, line: bytes) -> tuple[dict[str, Any], str]:
         try:
             header = json.loads(line)
             ours = header["format"] == FORMAT and line.endswith(b"\n")
@@ -78,7 +94,7 @@ class CheckpointFile:
             raise self.refusal(f"has version {version!r}, but this hboa reads up to {VERSION}")
         if not ours or "seed" not in settings:
             raise self.refusal("is not an hboa checkpoint")
-        return settings
+        return settings, str(header.get("name", ""))
 
 
 def _framed(frame: bytes) -> bytes:

@@ -6,7 +6,7 @@ from contextlib import contextmanager
 from hboa.problems import FunctionProblem
 from hboa.solvers.call_log import CallLog
 from hboa.solvers.checkpoint_file import CheckpointFile
-from hboa.solvers.identity import settings_of
+from hboa.solvers.identity import name_of, settings_of
 from hboa.solvers.session import Session
 from hboa.solvers.snapshots import Snapshots
 
@@ -16,8 +16,8 @@ def keeping(file: CheckpointFile | None, session: Session, recheck: bool) -> Ite
     if file is None:
         yield
         return
-    evaluator = session.evaluator
-    file.claim(settings_of(session))
+    evaluator, resumes = session.evaluator, bool(file.settings)
+    file.claim(settings_of(session), name_of(evaluator.problem))
     keeper: CallLog | Snapshots
     if isinstance(evaluator.problem, FunctionProblem):
         keeper = evaluator.calls = CallLog(file, evaluator)
@@ -25,6 +25,8 @@ def keeping(file: CheckpointFile | None, session: Session, recheck: bool) -> Ite
             keeper.recheck(evaluator.problem)
     else:
         keeper = Snapshots(file, session.algorithm, session.context)
+    if resumes:
+        file.on_resume()
     try:
         yield
     finally:

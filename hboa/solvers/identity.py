@@ -36,6 +36,12 @@ def settings_of(session: Session) -> dict[str, Any]:
     }
 
 
+def name_of(problem: Problem | Any) -> str:
+    """Under repair, tables are called as a function, which has lost their name."""
+    tables = getattr(problem, "fn", None)
+    return tables.name if isinstance(tables, AdditiveProblem) else problem.name
+
+
 def _fingerprint(problem: Problem | Any) -> str:
     problem = getattr(problem, "fn", problem)
     if not isinstance(problem, AdditiveProblem):

@@ -1,6 +1,9 @@
 """The algorithms that have names."""
 
 import dataclasses
+import difflib
+import inspect
+from collections.abc import Callable
 from typing import TypedDict
 
 from hboa.base import checks
@@ -33,14 +36,23 @@ def algorithm_name(value: object) -> str:
     return checks.choice("algorithm", value, ["auto", *PRESETS])
 
 
+def check_keywords(operators: Operators, caller: Callable[..., object] | None = None) -> None:
+    """A misspelt keyword of the caller's own also arrives among its operators."""
+    for keyword in operators:
+        if keyword not in METHODS:
+            known = [*METHODS, *(inspect.signature(caller).parameters if caller else ())]
+            nearest = difflib.get_close_matches(keyword, set(known) - {"operators"}, 1)
+            hint = f": did you mean {nearest[0]!r}?" if nearest else ""
+            raise TypeError(f"unexpected keyword argument {keyword!r}{hint}")
+
+
 def resolve(algorithm: str | Algorithm, operators: Operators) -> Algorithm:
     if not isinstance(algorithm, Algorithm):
         name = algorithm_name(algorithm)
         algorithm = PRESETS["hboa" if name == "auto" else name]
     if not operators:
         return algorithm
-    for keyword in operators.keys() - METHODS.keys():
-        raise TypeError(f"unexpected keyword argument {keyword!r}")
+    check_keywords(operators)
     swapped = dataclasses.replace(algorithm, **operators)  # type: ignore[arg-type]
     names = [type(getattr(swapped, slot)).__name__ for slot in METHODS if slot in operators]
     return dataclasses.replace(swapped, name="+".join([algorithm.name, *names]))

@@ -16,10 +16,12 @@ from hboa.solvers.auto import choose
 from hboa.solvers.checkpoint_file import CheckpointFile
 from hboa.solvers.checkpoints import keeping
 from hboa.solvers.interrupts import flagging_interrupts
-from hboa.solvers.presets import Operators
+from hboa.solvers.presets import Operators, check_keywords
 from hboa.solvers.result import Interrupted, Result
 from hboa.solvers.session import Callback, Session
 from hboa.solvers.workers import checked_jobs, on_workers
+
+_TABLE_HINT = "; a fitness table takes its direction from hboa.load(path, minimize=...)"
 
 
 def solve(
@@ -34,7 +36,7 @@ def solve(
     max_seconds: float | None = None,
     max_generations: int | None = None,
     initial: Any = None,
-    checkpoint: str | os.PathLike[str] | None = None,
+    checkpoint: str | os.PathLike[str] | CheckpointFile | None = None,
     n_jobs: int | None = 1,
     seed: int | None = None,
     vectorized: bool | None = None,
@@ -61,6 +63,7 @@ def solve(
     >>> solve(lambda x: x.sum(), n=12, target=12, seed=1).x.tolist() == [1] * 12
     True
     """
+    check_keywords(operators, solve)
     problem = as_problem(problem, n, minimize, vectorized, noisy)
     if repair is not None and isinstance(problem, AdditiveProblem):
         # Kernels that climb its tables would leave the allowed strings.
@@ -69,7 +72,9 @@ def solve(
         )
     limits = Limits.checked(target, max_evaluations, max_seconds, max_generations)
     jobs, recheck = checked_jobs(n_jobs), checks.flag("recheck", recheck)
-    file = None if checkpoint is None else CheckpointFile(checkpoint)
+    file = (
+        checkpoint if isinstance(checkpoint, CheckpointFile | None) else CheckpointFile(checkpoint)
+    )
     if seed is None and file is not None:
         seed = file.settings.get("seed")
     evaluator = Evaluator(problem.n, problem.minimize, problem, limits)
@@ -115,6 +120,7 @@ def as_problem(
             if value not in (None, own := getattr(problem, name, False)):
                 raise ValueError(
                     f"{name}={value!r} contradicts the problem, which was made with {name}={own}"
+                    + _TABLE_HINT * (name == "minimize" and isinstance(problem, AdditiveProblem))
                 )
         return problem
     if not callable(problem):

@@ -108,6 +108,19 @@ def breaks(x):
 
 tables = hboa.AdditiveProblem(2, [[0, 1]], [[0, 1, 5, 3]], claimed=4)
 PLAIN = hboa.Algorithm(name="plain", local_search=None)
+
+def fours(x):
+    return x.reshape(-1, 4).sum()
+
+def two(x, k):
+    return k
+
+class Picky:
+    def select(self, population, context):
+        return {}["rows"]
+
+PICKY = hboa.Algorithm(selection=Picky())
+wrapped = hboa.FunctionProblem(fours, 10)
 """
 
 
@@ -158,6 +171,14 @@ def test_what_was_learned_and_a_beaten_claim_are_shown(cli):
         (["mine.py:distance", "--n", 4, "--repair", "first_on"], "expected file.py:function"),
         (["mine.py:distance", "--n", 4, "--checkpoint", "mine.py"], "not an hboa checkpoint"),
         ([SPEC, "--algorithm", "mine.py:tables"], "must be an hboa.Algorithm"),
+        ([SPEC, "--algorithm", "mine.py"], "mine.py:NAME"),
+        ([SPEC, "--algorithm", "mine.py:PICKY"], "mine.py, line 25: KeyError: 'rows'"),
+        (["mine.py:wrapped"], "mine.py, line 18: ValueError"),
+        (["mine.py:fours", "--n", 10, "--n-jobs", 2], "mine.py, line 18: ValueError"),
+        (["onemax:n=10", "--repair", "mine.py:fours"], "mine.py, line 18: ValueError"),
+        (["mine.py:two", "--n", 4], "mine.py:two: TypeError: two() missing"),
+        (["mine.py"], "mine.py:function"),
+        (["nk", "--n", 20], "nk:n=<number>,k=<number>"),
         ([SPEC, "--minimize"], "contradicts"),
     ],
 )
@@ -165,3 +186,18 @@ def test_a_bad_function_exits_2_with_a_message(cli, arguments, message):
     run = cli("solve", *arguments)
     assert run.exit_code == 2
     assert message in run.stderr
+
+
+@pytest.mark.usefixtures("mine")
+@pytest.mark.parametrize("command", [["solve"], ["analyze"], ["bisect", "--target", 1]])
+def test_every_command_names_the_line_that_raised(cli, command):
+    run = cli(*command, "mine.py:fours", "--n", 10)
+    assert run.exit_code == 2
+    assert "mine.py, line 18: ValueError: cannot reshape" in run.stderr
+
+
+@pytest.mark.parametrize("code", ["\n1 / 0", "\ndef f(:"])
+def test_a_file_that_fails_on_import_is_named_with_its_line(cli, tmp_path, code):
+    (tmp_path / "bad.py").write_text(code)
+    run = cli("solve", f"{tmp_path / 'bad.py'}:f", "--n", 4)
+    assert re.match(r"Error: bad.py failed on import: .*bad.py, line 2: \w+Error", run.stderr)

@@ -268,6 +268,42 @@ def test_a_killed_command_resumes(cli, path, tmp_path, monkeypatch):
     assert resumed == json.loads(cli(*command, "--seed", resumed["seed"]).stdout)
 
 
+@pytest.mark.parametrize(
+    "spec",
+    [
+        ["nk:n=24,k=3"],
+        ["traps:n=20"],
+        ["onemax:n=90"],
+        ["nk:n=24,k=3", "--repair", "same.py:same"],
+    ],
+)
+def test_the_same_command_resumes_a_spec_without_a_seed(cli, spec, path, monkeypatch):
+    monkeypatch.chdir(path.parent)
+    Path("same.py").write_text("def same(x):\n    return x\n")
+    settings = *spec[1:], "--algorithm", "hboa", "--max-generations", 2, "--json"
+    command = "solve", spec[0], *settings, "--checkpoint", path
+    with monkeypatch.context() as patch:
+        patch.setattr(sys.modules["hboa.cli.solve"], "_status", after_generations(1))
+        first = cli(*command)
+    assert first.exit_code == 130
+    assert f"saved in {path}: the same command resumes" in first.stderr
+    assert "Resumed" not in first.stderr
+    begun, second = json.loads(first.stdout), cli(*command)
+    assert "Resumed" in second.stderr
+    assert (
+        second.stdout == cli("solve", begun["problem"], *settings, "--seed", begun["seed"]).stdout
+    )
+
+
+@pytest.mark.parametrize("other", ["nk:n=12,k=2,seed=2", "nk:n=13,k=2,seed=1", "onemax:n=12"])
+def test_a_refusal_names_both_problems(cli, other, path):
+    cli("solve", "nk:n=12,k=2,seed=1", "--checkpoint", path)
+    refused = cli("solve", other, "--checkpoint", path)
+    first, second = hboa.load("nk:n=12,k=2,seed=1").name, hboa.load(other).name
+    assert f"written for {first}, not {second})" in refused.stderr
+    assert "Resumed" not in refused.stderr
+
+
 @pytest.mark.parametrize("kind", ["function", "additive"])
 def test_a_version_1_checkpoint_resumes(kind, path):
     tables = hboa.problems.nk(16, 4, seed=1)
