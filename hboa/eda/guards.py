@@ -5,6 +5,7 @@ is checked before any kernel reads it.
 """
 
 import dataclasses
+import math
 from collections.abc import Generator, Sequence
 from typing import Any
 
@@ -15,6 +16,8 @@ from hboa.base.arrays import Integers, Strings
 from hboa.eda.algorithm import METHODS, Algorithm
 from hboa.eda.context import Context
 from hboa.eda.protocols import Climb, Distribution, Population
+
+_ROUNDING = 1e-6  # An operator may average its scores, or hold them as float32.
 
 
 def is_built_in(value: Any) -> bool:
@@ -43,7 +46,9 @@ class Guard:
     def select(self, population: Population, context: Context) -> Integers:
         rows = np.asarray(self.operator.select(_copy(population), context))
         size = len(population.scores)
-        if rows.ndim != 1 or not rows.size or rows.dtype.kind not in "iu":
+        if not rows.size:
+            raise ValueError(f"{self._name('select')} selected no rows: a model needs a parent")
+        if rows.ndim != 1 or rows.dtype.kind not in "iu":
             raise TypeError(f"{self._name('select')} must return row numbers, not {rows!r:.80}")
         if rows.min() < 0 or rows.max() >= size:
             raise ValueError(f"{self._name('select')} returned a row outside 0 to {size - 1}")
@@ -65,15 +70,21 @@ class Guard:
         climb = self.operator.climb(strings.astype(np.int64), context)
         if not isinstance(climb, Generator):
             raise TypeError(f"{self._name('climb')} must get its scores by `scores = yield batch`")
-        answer = None
+        answer, highest = None, -math.inf
         while True:
             try:
                 asked = climb.send(answer)
             except StopIteration as finished:
-                return self._population("climb", finished.value, len(strings), context)
+                returned = finished.value
+                break
             batch = checks.strings(f"what {self._name('climb')} yields", asked, context.n)
             scores = yield batch.reshape(-1, context.n)
+            highest = np.maximum.reduce(scores, initial=highest)
             answer = scores if batch.ndim == 2 else float(scores[0])
+        climbed = self._population("climb", returned, len(strings), context)
+        if context.evaluator.best is not None:  # Built-in climbers score without yielding.
+            self._check_scored(climbed, max(highest, context.evaluator.best.score))
+        return climbed
 
     def replace(
         self, population: Population, offspring: Population, context: Context
@@ -94,12 +105,26 @@ class Guard:
         return strings
 
     def _population(self, method: str, value: Any, count: int, context: Context) -> Population:
+        name, shapes = self._name(method), ((count, context.n), (count,))
+        wanted = f"{name} must return (strings, scores) of shapes {shapes[0]} and {shapes[1]}"
         if not isinstance(value, tuple) or len(value) != 2:
-            raise TypeError(f"{self._name(method)} must return (strings, scores)")
+            raise TypeError(f"{wanted}, not {value!r:.80}")
+        strings = checks.bits(f"the strings that {name} returns", value[0])
         scores = np.array(value[1], np.float64)
-        if scores.shape != (count,) or np.isnan(scores).any():
-            raise ValueError(f"{self._name(method)} must return {count} scores, none of them NaN")
-        return Population(self._strings(method, value[0], count, context), scores)
+        if (np.atleast_2d(strings).shape, scores.shape) != shapes:
+            raise ValueError(f"{wanted}, not {strings.shape} and {scores.shape}")
+        if np.isnan(scores).any():
+            raise ValueError(f"{name} returned a score that is NaN")
+        return Population(np.atleast_2d(strings), scores)
+
+    def _check_scored(self, climbed: Population, highest: float) -> None:
+        """Under noise or repair a string need not have its own score, so only the top is known."""
+        top = climbed.best_score
+        if top > highest and not math.isclose(top, highest, rel_tol=_ROUNDING, abs_tol=_ROUNDING):
+            raise ValueError(
+                f"{self._name('climb')} returned the score {top:.10g}, but no string has scored "
+                f"above {highest:.10g}: get each score by `scores = yield batch`"
+            )
 
 
 def _copy(population: Population) -> Population:

@@ -90,6 +90,42 @@ def test_wrapping_built_in_operators_and_spoiling_their_input_changes_nothing():
     assert wrapped.history == hboa.solve(problem, **settings).history
 
 
+class Altering:
+    def __init__(self, alter):
+        self.alter = alter
+
+    def climb(self, strings, context):
+        return self.alter(strings, (yield strings))
+
+
+class Averaging:
+    def climb(self, strings, context):
+        strings, first = yield from DHC().climb(strings, context)
+        return strings, ((first + (yield strings) + (yield strings)) / 3).astype(np.float32)
+
+
+@pytest.mark.parametrize("kind", ["tables", "noise", "repair", "minimised", "penalty"])
+def test_a_local_search_that_delegates_and_averages_is_accepted(kind):
+    tables, noise = problems.nk(10, 2, seed=1), np.random.default_rng(1)
+    settings = {
+        "tables": {"problem": tables},
+        "noise": {"problem": lambda x: tables(x) + noise.normal(), "noisy": True},
+        "repair": {"problem": tables, "repair": lambda x: np.r_[1, x[1:]]},
+        "minimised": {"problem": lambda x: tables(x), "minimize": True},
+        "penalty": {"problem": lambda x: -np.inf},
+    }[kind]
+    result = hboa.solve(n=10, local_search=Averaging(), population_size=8, seed=1, **settings)
+    assert result.history[0].mean is not None
+
+
+@pytest.mark.parametrize(
+    ("typed", "meant"), [("selecton", "selection"), ("pop_size", "population_size")]
+)
+def test_a_misspelt_keyword_gets_a_suggestion(typed, meant):
+    with pytest.raises(TypeError, match=f"'{typed}': did you mean '{meant}'"):
+        hboa.solve(problems.onemax(4), **{typed: 8})
+
+
 def returning(method, value):
     return type("Mine", (), {method: lambda *_: value})()
 
@@ -105,7 +141,12 @@ def returning(method, value):
         ("model", returning("learn", returning("sample", np.ones((3, 6)))), "3 strings, not 8"),
         ("local_search", returning("climb", None), "yield"),
         ("replacement", returning("replace", None), r"\(strings, scores\)"),
-        ("replacement", returning("replace", (np.ones((8, 6)), [1])), "8 scores"),
+        ("replacement", returning("replace", (np.ones((8, 6)), [1])), r"not \(8, 6\) and \(1,\)"),
+        ("selection", returning("select", []), "selected no rows"),
+        ("local_search", Altering(lambda x, s: (x[0], s)), r"\(8, 6\) and \(8,\), not \(6,\) and"),
+        ("local_search", Altering(lambda x, s: (x, s * np.nan)), "NaN"),
+        ("local_search", Altering(lambda x, s: (x | 1, s + 100)), "no string has scored above"),
+        ("local_search", Altering(lambda x, s: (x, s + np.inf)), "returned the score inf"),
         ("selection", Tournament, r"write Tournament\(\)"),
         ("model", object(), r"learn\(\) method"),
     ],
