@@ -65,7 +65,7 @@ def numbers_in(texts: Texts) -> Floats:
     return _floats(texts)
 
 
-def _floats(texts: Texts) -> Floats:
+def _floats(texts: np.ndarray[Any, Any]) -> Floats:
     with suppress(ValueError):
         return texts.astype(np.float64)
     return np.fromiter(map(number_or_nan, texts), np.float64)

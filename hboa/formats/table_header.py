@@ -73,10 +73,10 @@ def _by_rows(lines: list[str]) -> tuple[int, str]:
     """The first line of names that has a row of the table right below it, and its separator."""
     numbered = enumerate(lines, 1)
     filled = [(line, text) for line, text in numbered if holds_data([text.lstrip(_SEPARATORS)])]
-    for (line, content), (_, below) in pairwise(filled):
+    for (line, content), (_, below) in pairwise([*filled, (0, "\n")]):
         for separator in _SEPARATORS:
             names, row = _cells(content, separator), _cells(below, separator)
-            if _heads(list(filter(None, names)), list(filter(None, row)), separator):
+            if _heads(list(filter(None, names)), row, separator):
                 return line, separator
     raise line_error(
         1, "found no header above rows of numbers: begin with a line such as genotype,fitness"
@@ -84,10 +84,13 @@ def _by_rows(lines: list[str]) -> tuple[int, str]:
 
 
 def _heads(names: list[str], row: list[str], separator: str) -> bool:
-    if min(len(names), len(row)) < 2 or (separator == " " and len(names) != len(row)):
+    is_prose = separator == " " and sum(map(_is_number, row)) < max(2, len(names) - 1)
+    if len(names) < 2 or is_prose or all(map(_is_number, names)):
         return False
-    is_known = _named(names, f"{_FITNESS}|{_GENOTYPE}") or any(map(bits_in, row))
-    return bool(is_known) and any(map(_is_number, row)) and not all(map(_is_number, names))
+    known = f"{_FITNESS}|{_GENOTYPE}"
+    if _named(names, known):
+        return not _named(row, known)  # A title may have the same words.
+    return len(row) >= len(names) and any(map(bits_in, row))
 
 
 def _is_number(cell: str) -> bool:
@@ -102,10 +105,11 @@ def _roles(names: list[str], rows: list[list[str]]) -> tuple[int, int | None, li
         raise ValueError(f"two columns could hold the fitness or the genotype, {twice}: rename one")
     positions, columns = _positions(names), _named(names, ".+")
     others = [at for at in columns if at not in fitness]
+    numeric = [at for at in others if any(_MEASUREMENT.match(row[at]) for row in rows)]
     if not positions:
         genes = _mostly(others, rows, lambda cell: bits_in(cell) in ("0", "1"))
         could_be_genes = set(genotype) <= set(_named(names, "x")) & set(genes)
-        if could_be_genes and len(genes) == len(columns) - 1:
+        if could_be_genes and genes and len({*fitness, *numeric} - {*genes}) == 1:
             genotype, positions = [], genes
         elif not genotype:
             genotype = [at for at in _mostly(others, rows, bits_in) if at not in genes]
@@ -115,8 +119,7 @@ def _roles(names: list[str], rows: list[list[str]]) -> tuple[int, int | None, li
             "one that holds it to 'genotype', or those with a 0 or 1 for each site to pos1, pos2 "
             "and so on"
         )
-    rest = [at for at in others if at not in genotype + positions]
-    fitness = fitness or [at for at in rest if any(_MEASUREMENT.match(row[at]) for row in rows)]
+    fitness = fitness or [at for at in numeric if at not in genotype + positions]
     if len(fitness) != 1:
         found = f"{listed(names, fitness)} could each be" if fitness else "none has numbers for"
         raise ValueError(
