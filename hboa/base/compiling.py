@@ -44,6 +44,6 @@ _COMPILING = _Stopwatch()
 event.register(COMPILE_EVENT, _COMPILING)
 
 
-def working_time() -> float:
-    """Seconds on a clock that leaves out compiling."""
-    return time.monotonic() - _COMPILING.seconds
+def seconds_compiling() -> float:
+    """In this process, so far."""
+    return _COMPILING.seconds

@@ -1,6 +1,7 @@
 """The one place where strings are counted, cached, budgeted and compared with the best."""
 
 import math
+import time
 from collections.abc import Callable, Generator, Iterator
 from typing import TYPE_CHECKING, Any, NamedTuple, TypeAlias
 
@@ -9,7 +10,7 @@ from numpy.typing import NDArray
 
 from hboa.base.arrays import Floats, Strings
 from hboa.base.compiled import WORK_PER_CALL
-from hboa.base.compiling import working_time
+from hboa.base.compiling import seconds_compiling
 from hboa.eda.cache import Cache, cache_keys
 from hboa.eda.limits import Limits, Stop, reaches
 from hboa.problems import AdditiveProblem, FunctionProblem, Problem
@@ -59,15 +60,18 @@ class Evaluator:
 
     @property
     def must_stop(self) -> bool:
-        """Time never runs out before there is a string to return."""
-        return self.interrupted or (working_time() >= self._deadline and self.best is not None)
+        """Time never runs out before there is a string to return, and compiling takes none."""
+        if (late := time.monotonic() - self._deadline) < 0 or self.best is None:
+            return self.interrupted
+        return self.interrupted or late >= seconds_compiling() - self._compiled_before
 
     def check_clock(self) -> None:
         if self.must_stop:
             raise Stop("interrupted" if self.interrupted else "max_seconds")
 
     def start_clock(self) -> None:
-        self._deadline = working_time() + (self.limits.max_seconds or math.inf)
+        self._deadline = time.monotonic() + (self.limits.max_seconds or math.inf)
+        self._compiled_before = seconds_compiling()
 
     def hold_clock(self) -> None:
         """Catching up with a checkpoint does not count against the time limit."""

@@ -115,6 +115,7 @@ def test_kernels_run_where_no_folder_is_writable(monkeypatch):
     # Root ignores permissions, but cannot make a folder where a file is.
     blocked = Path("hboa/__pycache__").resolve()
     blocked.touch()
+    Path("hboa/problems/__pycache__").touch()
     for name in ("NUMBA_CACHE_DIR", "XDG_CACHE_HOME", "HOME"):
         monkeypatch.setenv(name, str(blocked))
     assert run(BOTH_SIGNATURES) == run(BOTH_SIGNATURES) == "1 0.5 compiled 2\n"
