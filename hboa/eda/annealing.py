@@ -10,12 +10,12 @@ from hboa.base.arrays import Floats, Strings
 from hboa.base.compiled import WORK_PER_CALL
 from hboa.eda.context import Context
 from hboa.eda.local_search import DHC
-from hboa.eda.pausing import is_large, keep_best, paced_flip_work, run_with_pauses
+from hboa.eda.pausing import keep_best, run_with_pauses
 from hboa.eda.protocols import Climb, Population
 from hboa.problems import AdditiveProblem
-from hboa.problems.annealing import ROW, Annealer, Batch, anneal, no_progress
-from hboa.problems.couplings import find_couplings, is_quadratic, new_couplings
-from hboa.problems.gains import new_position
+from hboa.problems.annealing import ROW, Annealer, Batch, anneal, descent, new_annealer, no_progress
+from hboa.problems.climbing import is_large
+from hboa.problems.couplings import find_couplings, is_quadratic
 from hboa.problems.terms import Terms, scoring_work, widest_table
 
 # The first and last temperatures, as fractions of what a flip loses at a local optimum.
@@ -48,8 +48,8 @@ class Annealing:
         if not len(strings):
             return Population(strings, scores)
         terms, progress = problem.terms, no_progress()
-        position = new_position(terms, context.n)
-        annealer = Annealer(position, new_couplings(terms), paced_flip_work(terms))
+        annealer = new_annealer(terms, context.n)
+        position = annealer.position
         evaluator.allowance(1)  # Preparing may score a string.
         self._prepare(problem, annealer, strings[:1].copy(), context)
         temperatures = self._temperatures(terms, position.gains)
@@ -73,7 +73,7 @@ class Annealing:
         if is_quadratic(terms):
             for start, end in context.chunks(context.n, 32 * scoring_work(terms) // context.n + 1):
                 find_couplings(terms, annealer.couplings, start, end)
-        batch = Batch(trial, np.empty(1), np.empty(0), 0, no_progress())
+        batch = descent(trial)
         with context.resumable(trial, batch.progress, *annealer.position):
             run_with_pauses(_anneal_in_parts(terms, annealer, batch, context), problem, context)
 

@@ -9,10 +9,17 @@ from hboa.base import checks
 from hboa.base.arrays import Floats, Integers, Strings
 from hboa.base.compiled import WORK_PER_CALL
 from hboa.eda.context import Context
-from hboa.eda.pausing import paced_flip_work, run_with_pauses
+from hboa.eda.pausing import run_with_pauses
 from hboa.eda.protocols import Climb, Population
 from hboa.problems import AdditiveProblem
-from hboa.problems.climbing import Climber, climb_part, climb_strings, climbing_work, new_climber
+from hboa.problems.climbing import (
+    Climber,
+    climb_part,
+    climb_strings,
+    climbing_work,
+    new_climber,
+    paced_flip_work,
+)
 from hboa.problems.terms import Terms
 
 _NEIGHBOUR_BYTES = 1 << 20  # Bounds one batch of neighbours, which would be n * n bytes.

@@ -11,10 +11,11 @@ from hboa.exact.costs import Costs, Losses
 from hboa.exact.pacing import Check
 from hboa.exact.relaxation import Core, Relaxation, Relaxer
 from hboa.problems import AdditiveProblem
+from hboa.problems.annealing import ROW, anneal, descent, new_annealer
 from hboa.problems.climbing import Climber, climb_strings, climbing_work, new_climber
 from hboa.problems.terms import scoring_work
 
-_LONGEST_CLIMB = 2 * WORK_PER_CALL  # A climb cannot pause, so a longer one is not begun.
+_LONGEST_CLIMB = 2 * WORK_PER_CALL  # A longer one gives way to a descent, which can pause.
 _CLIMBING_SHARE = 0.25
 _BROOD = 32
 _TINY = 1000  # Below this size, the first round ends too soon for a climb before it to matter.
@@ -50,7 +51,9 @@ class Prover:
 
     def run(self) -> None:
         self.check()
-        if scoring_work(self.problem.terms) + len(self.problem.terms.values) > _TINY:
+        if climbing_work(self.problem.terms) > _LONGEST_CLIMB:
+            self._descend()
+        elif scoring_work(self.problem.terms) + len(self.problem.terms.values) > _TINY:
             self.best = self._climbed(self.best[None].copy())
         self.relaxer = Relaxer(self.problem, self.check)
         reading = self.losses.read(self.best)
@@ -70,6 +73,14 @@ class Prover:
         owners = self.relaxer.ordering.components[scopes.bits.take(scopes.starts[:-1], mode="clip")]
         np.add.at(totals, owners, costs.of(self.losses.read(string).losses))
         return totals
+
+    def _descend(self) -> None:
+        """Take every gain of the best string, in place, so that each call leaves it better."""
+        terms, batch = self.problem.terms, descent(self.best[None])
+        annealer = new_annealer(terms, self.problem.n)
+        while not batch.progress[ROW]:
+            anneal(terms, annealer, batch, WORK_PER_CALL)
+            self.check()
 
     def _minimise(self, costs: Costs) -> None:
         order, components, _ = self.relaxer.ordering

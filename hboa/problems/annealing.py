@@ -11,8 +11,9 @@ import numpy as np
 from hboa.base.arrays import Floats, Integers, Strings, unsigned
 from hboa.base.compiled import inlined, kernel
 from hboa.base.streams import random_below
-from hboa.problems.couplings import Couplings, flip_coupled
-from hboa.problems.gains import Position, flip, move_to, score_at, surely_gains
+from hboa.problems.climbing import paced_flip_work
+from hboa.problems.couplings import Couplings, flip_coupled, new_couplings
+from hboa.problems.gains import Position, flip, move_to, new_position, score_at, surely_gains
 from hboa.problems.terms import Terms
 
 ROW, _SWEEP, _BIT, _QUIET_BITS = range(4)
@@ -36,6 +37,15 @@ class Batch(NamedTuple):
     key: int
     progress: Integers
     """Where the work paused."""
+
+
+def new_annealer(terms: Terms, n: int) -> Annealer:
+    return Annealer(new_position(terms, n), new_couplings(terms), paced_flip_work(terms))
+
+
+def descent(strings: Strings) -> Batch:
+    """With no temperatures, so that every flip gains."""
+    return Batch(strings, np.empty(len(strings)), np.empty(0), 0, no_progress())
 
 
 def no_progress() -> Integers:

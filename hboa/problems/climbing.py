@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from hboa.base.arrays import Floats, Indices, Integers, Strings, unsigned
-from hboa.base.compiled import inlined, kernel
+from hboa.base.compiled import WORK_PER_CALL, inlined, kernel
 from hboa.base.winner_tree import power_of_two, rank_all, rerank
 from hboa.problems.gains import (
     Position,
@@ -23,6 +23,7 @@ _SCAN_WIDTH = 32  # Gains are padded to whole passes of the vectorised scan.
 _LONGEST_SCAN = (1 << 12) - 1
 _SCAN_PER_UPDATE = 64  # Scanning this many gains costs as much as reranking one.
 _ANY_NUMBER = -1
+_MEMORY_WAIT = 16
 
 
 class Climber(NamedTuple):
@@ -46,6 +47,16 @@ def new_climber(terms: Terms) -> Climber:
 def climbing_work(terms: Terms) -> int:
     """About how many inner-loop steps one climb from a random string takes."""
     return 16 * (scoring_work(terms) + len(terms.tables.reader_starts))
+
+
+def is_large(terms: Terms) -> bool:
+    """Whether one climb is too long for one kernel call."""
+    return climbing_work(terms) > WORK_PER_CALL
+
+
+def paced_flip_work(terms: Terms) -> int:
+    """On a large problem, most of a flip's time goes in waiting for memory."""
+    return int(flip_work(terms) + 16) * (_MEMORY_WAIT if is_large(terms) else 1)
 
 
 @kernel

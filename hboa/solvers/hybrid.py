@@ -24,9 +24,9 @@ from hboa.eda import (
 from hboa.eda.limits import Stop, StopReason
 from hboa.eda.loop import Generation, Search
 from hboa.eda.models import TreesOrUnivariate
-from hboa.eda.pausing import is_large
 from hboa.eda.restarts import Generational, Uniform
 from hboa.problems import AdditiveProblem
+from hboa.problems.climbing import is_large
 from hboa.problems.couplings import coupled_speedup
 from hboa.problems.gains import flip_work
 from hboa.problems.terms import Terms, scoring_work, widest_table

@@ -64,6 +64,7 @@ def effort(request, monkeypatch):
         monkeypatch.setattr(relaxation, "FIRST_WIDTH", 2)
         monkeypatch.setattr(relaxation, "_WORTH_EXACTNESS", 0)
         monkeypatch.setattr(prover, "_LONGEST_CLIMB", 0)
+        monkeypatch.setattr(prover.Prover, "_descend", lambda _self: None)
     if request.param == "no memory":
         monkeypatch.setattr(relaxation, "MAX_BYTES", 256)
         monkeypatch.setattr(search, "WORK_PER_CALL", 500)

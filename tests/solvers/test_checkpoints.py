@@ -80,8 +80,9 @@ def test_an_additive_problem_redoes_no_generation(algorithm, path, monkeypatch):
 @pytest.fixture
 def short_calls(monkeypatch):
     """Cuts every step of a small problem into many kernel calls, and saves after each."""
-    for module in ("annealing", "context", "evaluator", "learning", "local_search", "pausing"):
+    for module in ("annealing", "context", "evaluator", "learning", "local_search"):
         monkeypatch.setattr(f"hboa.eda.{module}.WORK_PER_CALL", 2500)
+    monkeypatch.setattr("hboa.problems.climbing.WORK_PER_CALL", 2500)
     monkeypatch.setattr("hboa.eda.learning._MOST_FIRST_NODES", 1)
     monkeypatch.setattr(snapshots, "SECONDS_BETWEEN_WRITES", 0)
     monkeypatch.setattr(steps, "SECONDS_WORTH_KEEPING", 0)

@@ -5,8 +5,9 @@ import pytest
 
 import hboa
 from hboa import problems
-from hboa.eda import DHC, Annealing, Context, PartitionCrossover, Univariate, annealing, pausing
+from hboa.eda import DHC, Annealing, Context, PartitionCrossover, Univariate, annealing
 from hboa.eda import local_search as climbers
+from hboa.problems import climbing
 from hboa.solvers import hybrid
 from tests.samples import mixed_problem, quadratic_problem, random_strings
 
@@ -139,7 +140,7 @@ def short_calls(monkeypatch):
     """Every problem counts as large, and every kernel call takes one step."""
 
     def shorten():
-        for module in (annealing, climbers, pausing):
+        for module in (annealing, climbers, climbing):
             monkeypatch.setattr(module, "WORK_PER_CALL", 1)
 
     return shorten

@@ -7,6 +7,7 @@ import pytest
 
 import hboa
 from hboa.eda import evaluator
+from hboa.eda.limits import Stop
 from hboa.problems import AdditiveProblem, FunctionProblem, Pattern, nk, onemax
 from hboa.solvers import proving
 
@@ -134,3 +135,15 @@ def test_a_claim_is_judged_as_far_as_the_time_allows(claimed, claim):
 def test_bad_input(problem, options, error, message):
     with pytest.raises(error, match=message):
         (hboa.all_optima if "limit" in options else hboa.prove)(problem, **options)
+
+
+def test_a_long_string_is_climbed_before_time_runs_out_in_the_ordering(monkeypatch):
+    def out_of_time(*_):
+        raise Stop("max_seconds")
+
+    monkeypatch.setattr("hboa.exact.prover._LONGEST_CLIMB", 0)
+    monkeypatch.setattr("hboa.exact.prover.Relaxer", out_of_time)
+    problem = hboa.problems.nk(200, 4, seed=1)
+    proof = hboa.prove(problem)
+    assert not proof.proven
+    assert problem(proof.x ^ np.eye(200, dtype=int)).max() < proof.fitness < proof.bound
