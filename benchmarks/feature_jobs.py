@@ -187,13 +187,13 @@ def presets():
     for algorithm, sizes, need in [
         ("hboa", (20, 300, 3000), 100),
         ("umda", (20, 3000, 30_000), 10),
-        ("boa", (5, 8, 80), 1000),
+        ("boa", (4, 5, 50), 1000),
     ]:
         work = {"population_size": 200, "max_generations": 3, "seed": 1}
         name = f"{algorithm}, 3 generations of 200"
         yield on_problem(name, sizes, need, NEAREST, "solve", algorithm=algorithm, **work)
     work = {"algorithm": "hybrid", "max_evaluations": 12, "seed": 1}
-    sizes = 20, 20_000, 200_000
+    sizes = 20, 10_000, 100_000
     yield on_problem("hybrid, 12 strings", sizes, 10, NEAREST, "solve", **work)
     yield on_problem(
         "the same, checkpointed", sizes, 10, NEAREST, "solve", checkpoint="out", **work
@@ -378,7 +378,7 @@ def integrations():
     yield Feature("FeatureSelector", "features", (6, 30, 300), 10, plain, select, peer=peer)
     for action in ("to_pgmpy", "write_bif", "draw"):
         call = partial(on_network, action)
-        yield Feature(action, "bits", (20, 100, 1000), 10, spec("traps:n={},k=4"), call)
+        yield Feature(action, "bits", (8, 32, 320), 10, spec("traps:n={},k=4"), call)
     yield Feature(
         "ioh",
         "calls",

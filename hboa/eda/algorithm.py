@@ -13,6 +13,7 @@ from hboa.eda.protocols import LocalSearch, Model, Replacement, Selection, Stopp
 from hboa.eda.replacement import RestrictedTournament
 from hboa.eda.selection import Tournament
 from hboa.eda.stopping import Stalled
+from hboa.eda.table_network import TableNetwork
 
 Sizing: TypeAlias = Callable[["Algorithm", Strings, Context], Generator[Any, Any, StopReason]]
 """A search made of runs of an algorithm, given the user's initial strings."""
@@ -53,3 +54,8 @@ class Algorithm:
                 raise TypeError(f"{slot} must be an instance: write {name}(), not {name}")
             if not callable(getattr(operator, method, None)):
                 raise TypeError(f"{slot} must have a {method}() method, but {operator!r} has none")
+
+    def check(self, n: int) -> None:
+        """Refuse now a model that could not learn strings of this length."""
+        if isinstance(self.model, DecisionTrees | TableNetwork):
+            self.model.check(n)

@@ -10,6 +10,8 @@ from hboa.eda import Network
 from hboa.problems import AdditiveProblem
 
 MAX_DRAWN_BITS = 1000
+_GAP = 0.015  # Between an arrow and its bits, on a circle of radius 1.
+_HEAD = {"headlength": 9, "headaxislength": 8}
 
 
 def draw_network(network: Network, problem: AdditiveProblem | None, ax: Any) -> Any:
@@ -68,7 +70,8 @@ def _circle(true: NDArray[np.bool_], edges: Integers) -> Floats:
 
 
 def _arrows(ax: Any, segments: Floats, color: str, label: str) -> None:
-    style = {"arrowstyle": "-|>", "color": color, "lw": 0.9, "shrinkA": 3, "shrinkB": 3}
-    for parent, child in segments:
-        ax.annotate("", child, parent, arrowprops=style)
+    tails, steps = segments[:, 0], segments[:, 1] - segments[:, 0]
+    gaps = steps * np.minimum(0.25, _GAP / np.hypot(*steps.T))[:, None]
+    style = {"angles": "xy", "scale_units": "xy", "scale": 1, "headwidth": 7, "width": 0.0018}
+    ax.quiver(*(tails + gaps).T, *(steps - 2 * gaps).T, color=color, zorder=2.5, **style, **_HEAD)
     ax.plot([], [], color=color, label=f"{label} ({len(segments):,})")

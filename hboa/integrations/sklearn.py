@@ -5,6 +5,7 @@ import warnings
 from typing import Any, Self
 
 import numpy as np
+from joblib import effective_n_jobs
 from numpy.typing import NDArray
 from sklearn import get_config
 from sklearn.base import BaseEstimator, MetaEstimatorMixin, clone, is_classifier
@@ -159,7 +160,10 @@ class _Subsets:
         params: dict[str, Any],
         parallel: Any,
     ) -> None:
-        self._data, self._splits, self._parallel = (estimator, X, y), splits, parallel
+        self._data, self._parallel = (estimator, X, y), parallel
+        # Folds apart keep more workers busy, but each call of scikit-learn has a cost of its own.
+        alone = effective_n_jobs(parallel.n_jobs) == 1
+        self._tasks = [splits] if alone else [[split] for split in splits]
         self._options = {"scoring": scorer, "params": params, "error_score": "raise"}
         self._errors: list[Exception] = []
         self.masks: list[Mask] = []
@@ -169,12 +173,14 @@ class _Subsets:
         used = strings.any(axis=1)
         masks = strings[used].astype(np.bool_)
         outcomes = self._parallel(
-            delayed(_score_fold)(*self._data, mask, split, self._options)
+            delayed(_score_folds)(*self._data, mask, splits, self._options)
             for mask in masks
-            for split in self._splits
+            for splits in self._tasks
         )
         self._errors += [error for _, error in outcomes if error is not None][:1]
-        folds = np.reshape([score for score, _ in outcomes], (len(masks), len(self._splits)))
+        folds = np.reshape(
+            [score for score, _ in outcomes], (len(masks), sum(map(len, self._tasks)))
+        )
         scores = np.full(len(strings), math.nan)
         scores[used] = folds.mean(axis=1)
         self.masks.extend(masks)
@@ -197,14 +203,14 @@ class _Subsets:
             warnings.warn(message, FitFailedWarning, stacklevel=3)
 
 
-def _score_fold(
-    estimator: Any, X: Any, y: Any, mask: Mask, split: Any, options: dict[str, Any]
-) -> tuple[float, Exception | None]:
+def _score_folds(
+    estimator: Any, X: Any, y: Any, mask: Mask, splits: list[Any], options: dict[str, Any]
+) -> tuple[Floats, Exception | None]:
     columns = X.iloc[:, mask] if hasattr(X, "iloc") else X[:, mask]
     try:
-        return cross_val_score(estimator, columns, y, cv=[split], **options)[0], None
+        return cross_val_score(estimator, columns, y, cv=splits, **options), None
     except Exception as error:
-        return math.nan, error
+        return np.full(len(splits), math.nan), error
 
 
 def _seed(random_state: Any) -> int:

@@ -8,14 +8,13 @@ import numpy as np
 
 from hboa.base import checks
 from hboa.base.arrays import Floats, Strings
-from hboa.eda import Algorithm, Context, DecisionTrees, Distribution, Population
+from hboa.eda import Algorithm, Context, Distribution, Population
 from hboa.eda.evaluator import Evaluator
 from hboa.eda.guards import guarded, unguarded
 from hboa.eda.journal import FORGOTTEN, mean_of
 from hboa.eda.limits import Stop, StopReason, reaches
 from hboa.eda.loop import Generation, Search
 from hboa.eda.repair import KeepingRepairs, Repair
-from hboa.eda.table_network import TableNetwork
 from hboa.problems import AdditiveProblem
 from hboa.problems.callable import oriented
 from hboa.solvers.result import Progress, Result
@@ -166,8 +165,7 @@ def _checked_sizes(
     algorithm: Algorithm, population_size: int | None, initial: Any, n: int
 ) -> tuple[int | None, Strings]:
     most = largest_population(n)
-    if isinstance(algorithm.model, DecisionTrees | TableNetwork):
-        algorithm.model.check(n)
+    algorithm.check(n)
     size = checks.optional(checks.integer, "population_size", population_size, 2, most)
     strings = np.empty((0, n), np.int8) if initial is None else checks.batch("initial", initial, n)
     if len(strings) > (size or most):

@@ -8,8 +8,7 @@ from typing import Any, NamedTuple, Unpack
 
 from hboa.base import checks
 from hboa.base.seeds import derived_seed
-from hboa.eda import Algorithm, DecisionTrees, Stalled
-from hboa.eda.table_network import TableNetwork
+from hboa.eda import Algorithm, Stalled
 from hboa.problems import Problem
 from hboa.solvers import solve
 from hboa.solvers.presets import Operators, resolve
@@ -113,8 +112,8 @@ def bisect(
 
     The size doubles or halves from `start_size`, and is then bisected until its bounds are within
     `tolerance` of each other. The limit on generations is n by default. Without a target, the
-    optimum is proven first, within any `proof_seconds`; a function of up to 20 bits has every
-    string scored. `on_target` gets the target once it is known, and `callback` each `Trial`.
+    optimum is proven first, within any `proof_seconds`; a function needs one. `on_target` gets the
+    target once it is known, and `callback` each `Trial`.
 
     >>> import hboa
     >>> bisect(hboa.problems.onemax(20), seed=1).population_size
@@ -126,7 +125,7 @@ def bisect(
     chosen = resolve(algorithm, operators)
     if chosen.stopping == Stalled():  # Its default patience must not undercut a longer limit.
         chosen = dataclasses.replace(chosen, stopping=Stalled(max(1, generations)))
-    check_model(chosen, problem.n)
+    chosen.check(problem.n)  # Not only after a long proof.
     seconds = checks.optional(checks.real, "proof_seconds", proof_seconds, 0)
     goal = proven_optimum(problem, seconds) if target is None else checks.real("target", target)
     if on_target is not None:
@@ -167,12 +166,6 @@ def bisect(
         seed=seed,
         trials=tuple(trials),
     )
-
-
-def check_model(algorithm: Algorithm, n: int) -> None:
-    """Refuse now what a run would refuse only after a long proof."""
-    if isinstance(algorithm.model, DecisionTrees | TableNetwork):
-        algorithm.model.check(n)
 
 
 def least_passing(

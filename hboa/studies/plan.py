@@ -19,7 +19,6 @@ from hboa.formats.files import read_text
 from hboa.formats.plugins import file_of, is_plugin
 from hboa.problems import Problem
 from hboa.solvers.presets import resolve
-from hboa.studies.bisection import check_model
 from hboa.studies.cells import Cell, algorithm_of, generator_of, is_fitness_function, problem_of
 from hboa.studies.sources import digest_of, imported_digests
 from hboa.studies.tasks import TASKS, check_task
@@ -147,7 +146,7 @@ def _check_work(cell: Cell, problem: Problem, folder: Path) -> None:
         for name in cell.algorithms:
             if name != "auto":  # Its model depends on the task.
                 with _naming(name):
-                    check_model(resolve(algorithm_of(name, folder), {}), problem.n)
+                    resolve(algorithm_of(name, folder), {}).check(problem.n)
 
 
 def _name(kind: str, value: Any) -> str:

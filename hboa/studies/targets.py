@@ -2,24 +2,27 @@
 
 from hboa.analysis.scoring import MAX_TABULATED_BITS, Scorer
 from hboa.eda.limits import reaches
-from hboa.problems import AdditiveProblem, Problem
+from hboa.problems import AdditiveProblem, FunctionProblem, Problem
 from hboa.problems.callable import oriented
 from hboa.solvers import prove
 
 
-def check_provable(problem: Problem, cure: str) -> None:
-    if isinstance(problem, AdditiveProblem):
-        return
+def check_enumerable(problem: FunctionProblem, cure: str) -> None:
     if problem.noisy or problem.n > MAX_TABULATED_BITS:
         kind = "noisy function" if problem.noisy else f"function of over {MAX_TABULATED_BITS} bits"
         raise ValueError(f"the optimum of a {kind} cannot be proven, so {cure}")
 
 
-def proven_optimum(problem: Problem, max_seconds: float | None = None) -> float:
-    """A function's optimum comes from scoring every string, however long that takes."""
-    check_provable(problem, "it needs target= (--target)")
+def enumerated_optimum(problem: FunctionProblem) -> float:
+    return oriented(float(Scorer(problem).every_score.max()), problem.minimize)
+
+
+def proven_optimum(problem: Problem, max_seconds: float | None) -> float:
     if not isinstance(problem, AdditiveProblem):
-        return oriented(float(Scorer(problem).every_score.max()), problem.minimize)
+        raise ValueError(
+            "a plain function needs target= (--target), as only calling it on every string "
+            f"proves its optimum: up to {MAX_TABULATED_BITS} bits, analyze does that and shows it"
+        )
     proof = prove(problem, max_seconds=max_seconds)
     if not proof.proven:
         raise ValueError(

@@ -14,7 +14,7 @@ from hboa.eda.limits import Limits
 from hboa.problems import AdditiveProblem, Problem
 from hboa.solvers import Proof, prove, solve
 from hboa.studies.bisection import OverCapError, Procedure, bisect
-from hboa.studies.targets import check_provable, proven_optimum
+from hboa.studies.targets import check_enumerable, enumerated_optimum
 
 Options = dict[str, Any]
 Columns = dict[str, Any]
@@ -43,7 +43,7 @@ class Instance:
     @cached_property
     def optimum(self) -> float:
         if not isinstance(self.problem, AdditiveProblem):
-            return proven_optimum(self.problem)
+            return enumerated_optimum(self.problem)
         if not self.proof.proven:
             raise ValueError("the target is the optimum, which was not proven in time")
         return self.proof.fitness
@@ -66,8 +66,13 @@ def check_task(task: str, options: Options, problem: Problem) -> None:
     target = _target(task, options)
     if task == "prove" and not isinstance(problem, AdditiveProblem):
         raise ValueError("a plain function has no tables to prove by: take 'prove' out of tasks")
-    if target == OPTIMUM:
-        check_provable(problem, f"{task} has no target: {_TARGET_CURE}")
+    if target == OPTIMUM and not isinstance(problem, AdditiveProblem):
+        check_enumerable(problem, f"{task} has no target: {_TARGET_CURE}")
+        if "target" not in options:
+            raise ValueError(
+                f'{task} needs a target for a function: "{OPTIMUM}" calls it on every string. '
+                f"Or {_TARGET_CURE}"
+            )
     if target == CLAIMED and problem.claimed is None:
         raise ValueError(f"the problem claims no optimum, so {task} has no target: {_TARGET_CURE}")
 

@@ -69,8 +69,7 @@ def test_a_minimised_function_with_a_users_algorithm_and_options():
     ("problem", "settings", "message"),
     [
         (LANDSCAPE, {"target": 30, "max_population_size": 50}, "cap of 50 .* best fitness was 2"),
-        (np.sum, {"n": 21}, "over 20 bits .* needs target="),
-        (hboa.FunctionProblem(np.sum, 5, noisy=True), {}, "noisy .* needs target="),
+        (np.sum, {"n": 5}, "needs target="),
         (problems.nk(100, 5, seed=1), {"proof_seconds": 0.05}, "not proven in 0.05 s"),
         (LANDSCAPE, {"runs": 0}, "runs must be at least 1"),
         (LANDSCAPE, {"tolerance": 10}, "a fraction"),
@@ -88,14 +87,6 @@ def test_the_command_gives_the_same_result(cli):
     assert printed.items() >= found.summary().items()
     assert printed["trials"] == [trial._asdict() for trial in found.trials]
     assert cli("bisect", LANDSCAPE.name, "--seed", 1).stdout.count("\nsize") == len(found.trials)
-
-
-def test_a_short_function_has_every_string_scored():
-    def cost(strings):
-        return (strings @ np.arange(1, 9) - 40) ** 2
-
-    found = hboa.bisect(cost, n=8, minimize=True, vectorized=True, seed=1)
-    assert (found.target, found.proven, found.best, found.beats_target) == (16, True, 16, False)
 
 
 def test_a_beaten_target_is_said_plainly(tmp_path, cli):
