@@ -1,6 +1,7 @@
 """`hboa bisect`"""
 
 import sys
+from pathlib import Path
 from threading import Timer
 from typing import TYPE_CHECKING, Annotated, Any
 
@@ -21,9 +22,7 @@ def bisect(
     source: options.SourceOrFunction,
     n: options.Length = None,
     minimize: options.Minimize = False,
-    vectorized: Annotated[
-        bool, Option("--vectorized", help="The function takes a 2-D array of strings.")
-    ] = False,
+    vectorized: options.Vectorized = False,
     algorithm: options.Algorithm = "hboa",
     target: Annotated[
         float | None, Option(help="The fitness to reach. By default the optimum is proven.")
@@ -47,12 +46,13 @@ def bisect(
     with exit_codes():
         from hboa.cli.progress import working
         from hboa.problems import FunctionProblem
+        from hboa.solvers.presets import algorithm_of
         from hboa.studies import bisection
 
         problem, name = options.load_problem_or_function(
             source, format, index, n, minimize, vectorized=vectorized
         )
-        chosen = options.load_algorithm(algorithm)
+        chosen = algorithm_of(algorithm, Path.cwd())
         operators: dict[str, Any] = {"local_search": None} if no_local_search else {}
         fields: dict[str, Any] = {"problem": name}
         trials: list[Trial] = []

@@ -1,12 +1,10 @@
 """Arguments and options that several commands take."""
 
-from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
 if TYPE_CHECKING:
-    from hboa import eda
     from hboa.problems import AdditiveProblem, Problem
 
 _SPECS = "Specs: nk, nkp, walsh, designed, onemax, traps, hierarchical_trap, hiff."
@@ -30,6 +28,9 @@ Length = Annotated[int | None, typer.Option("--n", help="How many bits a functio
 Minimize = Annotated[
     bool, typer.Option("--minimize", help="Minimise a function or a fitness table.")
 ]
+Vectorized = Annotated[
+    bool, typer.Option("--vectorized", help="The function takes a 2-D array of strings.")
+]
 Format = Annotated[str | None, typer.Option(help="The file's format.")]
 Index = Annotated[int, typer.Option(help="Which of the file's problems, from 0.")]
 Seed = Annotated[int | None, typer.Option(help="Fixes the run. By default one is drawn and shown.")]
@@ -40,19 +41,6 @@ Algorithm = Annotated[
 NoLocalSearch = Annotated[
     bool, typer.Option("--no-local-search", help="Score strings without climbing.")
 ]
-
-
-def load_algorithm(text: str) -> "str | eda.Algorithm":
-    """A preset's name as it is, or the `hboa.Algorithm` that `file.py:NAME` names."""
-    from hboa.formats.plugins import is_plugin
-
-    if text.endswith(".py"):
-        raise ValueError(f"name the hboa.Algorithm in {text} too, as {text}:NAME")
-    if not is_plugin(text):
-        return text
-    from hboa.studies.cells import algorithm_of
-
-    return algorithm_of(text, Path.cwd())
 
 
 def load_problem(

@@ -32,9 +32,7 @@ def solve(
     no_local_search: options.NoLocalSearch = False,
     n: options.Length = None,
     minimize: options.Minimize = False,
-    vectorized: Annotated[
-        bool, Option("--vectorized", help="The function takes a 2-D array of strings.")
-    ] = False,
+    vectorized: options.Vectorized = False,
     noisy: Annotated[
         bool, Option("--noisy", help="The function may give one string different values.")
     ] = False,
@@ -62,6 +60,7 @@ def solve(
         from hboa.cli.progress import working
         from hboa.formats.plugins import load_function
         from hboa.formats.spec import is_spec, seeded_like
+        from hboa.solvers.presets import algorithm_of
 
         file = None if checkpoint is None else _opened(checkpoint)
         if file is not None and format is None and is_spec(source):
@@ -74,7 +73,7 @@ def solve(
             with working("solving") as update:
                 result = solvers.solve(
                     problem,
-                    algorithm=options.load_algorithm(algorithm),
+                    algorithm=algorithm_of(algorithm, Path.cwd()),
                     population_size=population_size,
                     target=target,
                     max_evaluations=max_evaluations,  # type: ignore[arg-type]

@@ -8,7 +8,7 @@ from hboa.base.arrays import Floats
 from hboa.formats.source import Format, Source
 from hboa.formats.table_cells import numbers_in
 from hboa.formats.table_header import Header, find_header, listed
-from hboa.formats.table_rows import Rows, read_rows
+from hboa.formats.table_rows import TableRows, read_rows
 from hboa.formats.tokens import line_error
 from hboa.problems import AdditiveProblem
 
@@ -22,7 +22,7 @@ def read(source: Source, minimize: bool = False) -> AdditiveProblem:
     return AdditiveProblem(n, [range(n)], table[None], minimize, name=source.name)
 
 
-def _table(rows: Rows, header: Header) -> Floats:
+def _table(rows: TableRows, header: Header) -> Floats:
     fitnesses, table = _fitnesses(rows), np.full(1 << rows.n, np.nan)
     table[rows.entries] = fitnesses
     if (table[rows.entries] != fitnesses).any():
@@ -39,7 +39,7 @@ def _table(rows: Rows, header: Header) -> Floats:
     return table
 
 
-def _fitnesses(rows: Rows) -> Floats:
+def _fitnesses(rows: TableRows) -> Floats:
     values = numbers_in(rows.fitnesses)
     for row in np.flatnonzero(~np.isfinite(values)):
         text, hint = rows.fitnesses[row], ": use one decimal mark, and no thousands separators"
@@ -51,7 +51,7 @@ def _fitnesses(rows: Rows) -> Floats:
     return values
 
 
-def _conflict(rows: Rows, fitnesses: Floats) -> ValueError:
+def _conflict(rows: TableRows, fitnesses: Floats) -> ValueError:
     _, firsts, ranks = np.unique(rows.entries, return_index=True, return_inverse=True)
     row = np.argmax(fitnesses != fitnesses[firsts][ranks])
     first = firsts[ranks[row]]

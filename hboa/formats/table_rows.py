@@ -28,7 +28,7 @@ _SUMMARY = re.compile(r"\b(totals?|sum|mean|average|avg|median|units?)\b", re.I)
 _NO_BITS = str.maketrans("", "", "01")
 
 
-class Rows(NamedTuple):
+class TableRows(NamedTuple):
     """The longest genotype's length. For each row, its line, its genotype and its fitness cell."""
 
     n: int
@@ -37,7 +37,7 @@ class Rows(NamedTuple):
     fitnesses: Texts
 
 
-def read_rows(text: str, header: Header) -> Rows:
+def read_rows(text: str, header: Header) -> TableRows:
     most = text.count("\n") + 1
     lines, entries = np.empty(most, np.uint32), np.empty(most, np.uint32)
     fitnesses, n, count = np.empty(most, np.dtypes.StringDType()), 0, 0
@@ -50,7 +50,7 @@ def read_rows(text: str, header: Header) -> Rows:
         at, count = slice(count, count + len(rows)), count + len(rows)
         lines[at], entries[at] = numbers, list(map(int, genotypes, repeat(2)))
         fitnesses[at] = list(map(str.strip, map(itemgetter(header.fitness), rows)))
-    return Rows(n, lines[:count], entries[:count], fitnesses[:count])
+    return TableRows(n, lines[:count], entries[:count], fitnesses[:count])
 
 
 def _batches(text: str, header: Header) -> Iterator[tuple[list[int], list[list[str]]]]:

@@ -13,7 +13,7 @@ from hboa.eda.limits import Limits
 from hboa.problems.function import checked_fitnesses
 from hboa.problems.limits import check_length
 from hboa.solvers.auto import choose
-from hboa.solvers.presets import Operators
+from hboa.solvers.presets import Operators, check_keywords
 from hboa.solvers.result import Result
 from hboa.solvers.session import Session
 
@@ -46,6 +46,7 @@ class Optimizer:
         repair: Callable[[Integers], Any] | None = None,
         **operators: Unpack[Operators],
     ) -> None:
+        check_keywords(operators, Optimizer)
         limits = Limits.checked(target, max_evaluations, max_seconds, max_generations)
         evaluator = Evaluator(check_length(n), checks.flag("minimize", minimize), None, limits)
         evaluator.noisy = checks.flag("noisy", noisy)

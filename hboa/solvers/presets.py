@@ -4,12 +4,14 @@ import dataclasses
 import difflib
 import inspect
 from collections.abc import Callable
+from pathlib import Path
 from typing import TypedDict
 
 from hboa.base import checks
 from hboa.eda import Algorithm, LocalSearch, Model, Replacement, Selection, Stopping, Univariate
 from hboa.eda.algorithm import METHODS
 from hboa.eda.table_network import TableNetwork
+from hboa.formats.plugins import is_plugin, load_plugin
 from hboa.solvers.frugal import FRUGAL
 from hboa.solvers.hybrid import HYBRID
 
@@ -36,11 +38,23 @@ def algorithm_name(value: object) -> str:
     return checks.choice("algorithm", value, ["auto", *PRESETS])
 
 
-def check_keywords(operators: Operators, caller: Callable[..., object] | None = None) -> None:
+def algorithm_of(name: str, folder: Path) -> str | Algorithm:
+    """A preset's name, or the `Algorithm` that `file.py:NAME` names."""
+    if name.endswith(".py"):
+        raise ValueError(f"name the hboa.Algorithm in {name} too, as {name}:NAME")
+    if not is_plugin(name):
+        return algorithm_name(name)
+    algorithm = load_plugin(name, folder)
+    if not isinstance(algorithm, Algorithm):
+        raise TypeError(f"{name} must be an hboa.Algorithm, not {algorithm!r:.80}")
+    return algorithm
+
+
+def check_keywords(operators: Operators, caller: Callable[..., object]) -> None:
     """A misspelt keyword of the caller's own also arrives among its operators."""
     for keyword in operators:
         if keyword not in METHODS:
-            known = [*METHODS, *(inspect.signature(caller).parameters if caller else ())]
+            known = [*METHODS, *inspect.signature(caller).parameters]
             nearest = difflib.get_close_matches(keyword, set(known) - {"operators"}, 1)
             hint = f": did you mean {nearest[0]!r}?" if nearest else ""
             raise TypeError(f"unexpected keyword argument {keyword!r}{hint}")
@@ -52,7 +66,6 @@ def resolve(algorithm: str | Algorithm, operators: Operators) -> Algorithm:
         algorithm = PRESETS["hboa" if name == "auto" else name]
     if not operators:
         return algorithm
-    check_keywords(operators)
     swapped = dataclasses.replace(algorithm, **operators)  # type: ignore[arg-type]
     names = [type(getattr(swapped, slot)).__name__ for slot in METHODS if slot in operators]
     return dataclasses.replace(swapped, name="+".join([algorithm.name, *names]))

@@ -11,7 +11,7 @@ from hboa.base.seeds import derived_seed
 from hboa.eda import Algorithm, Stalled
 from hboa.problems import Problem
 from hboa.solvers import solve
-from hboa.solvers.presets import Operators, resolve
+from hboa.solvers.presets import Operators, check_keywords, resolve
 from hboa.solvers.sizing import MAX_POPULATION_SIZE, largest_population
 from hboa.solvers.solving import as_problem
 from hboa.studies.targets import beats, proven_optimum
@@ -119,6 +119,7 @@ def bisect(
     >>> bisect(hboa.problems.onemax(20), seed=1).population_size
     2
     """
+    check_keywords(operators, bisect)
     problem, seed = as_problem(problem, n, minimize, vectorized), checks.seed(seed)
     procedure = Procedure(runs, tolerance, start_size, max_generations, max_population_size)
     generations = problem.n if procedure.max_generations is None else procedure.max_generations

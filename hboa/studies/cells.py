@@ -9,11 +9,9 @@ import msgspec
 
 from hboa.base import checks
 from hboa.base.seeds import derived_seed
-from hboa.eda import Algorithm
 from hboa.formats import load
 from hboa.formats.plugins import is_plugin, load_plugin
 from hboa.problems import GENERATORS, FunctionProblem, Problem
-from hboa.solvers.presets import algorithm_name
 from hboa.solvers.solving import as_problem, states_its_length
 
 
@@ -68,15 +66,6 @@ def is_fitness_function(name: str, folder: Path, keys: Collection[str]) -> bool:
     needed = [key.lower() for key, each in parameters.items() if each.default is each.empty]
     takes_n = "n" in map(str.lower, parameters)
     return not takes_n and len(needed) == 1 and needed[0] not in (*keys, "seed")
-
-
-def algorithm_of(name: str, folder: Path) -> str | Algorithm:
-    if not is_plugin(name):
-        return algorithm_name(name)
-    algorithm = load_plugin(name, folder)
-    if not isinstance(algorithm, Algorithm):
-        raise TypeError(f"{name} must be an hboa.Algorithm, not {algorithm!r:.80}")
-    return algorithm
 
 
 def problem_of(cell: Cell, instance: int, folder: Path) -> Problem:

@@ -7,7 +7,8 @@ from importlib.metadata import version
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from hboa.studies.cells import Cell, algorithm_of, problem_of
+from hboa.solvers.presets import algorithm_of
+from hboa.studies.cells import Cell, problem_of
 from hboa.studies.store import Record
 from hboa.studies.tasks import TASKS, Instance
 

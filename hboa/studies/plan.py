@@ -18,8 +18,8 @@ from hboa.base.seeds import derived_seed
 from hboa.formats.files import read_text
 from hboa.formats.plugins import file_of, is_plugin
 from hboa.problems import Problem
-from hboa.solvers.presets import resolve
-from hboa.studies.cells import Cell, algorithm_of, generator_of, is_fitness_function, problem_of
+from hboa.solvers.presets import algorithm_of, resolve
+from hboa.studies.cells import Cell, generator_of, is_fitness_function, problem_of
 from hboa.studies.sources import digest_of, imported_digests
 from hboa.studies.tasks import TASKS, check_task
 

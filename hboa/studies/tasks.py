@@ -93,7 +93,7 @@ def _prove(instance: Instance, _options: Options) -> Columns:
 
 def _bisect(instance: Instance, options: Options) -> Columns:
     settings = instance.settings("bisect", options)
-    columns = {} if "target" in options else {"optimum": settings["target"]}
+    columns = {"optimum": settings["target"]} if _target("bisect", options) == OPTIMUM else {}
     columns |= _claim(instance, options)
     try:
         found = bisect(instance.problem, **settings)

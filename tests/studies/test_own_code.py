@@ -41,9 +41,14 @@ def run(tmp_path, monkeypatch):
 
 
 def test_a_fitness_function_takes_n_from_the_grid(run):
-    run(problem="mine.py:ones", n=[6, 9], minimize=[False, True])
+    run(problem="mine.py:ones", n=[6, 9], minimize=[False, True], bisect={"target": "optimum"})
     optima = {(row["n"], row["minimize"]): float(row["optimum"]) for row in rows_of("a.db")}
     assert optima == {("6", "False"): 6, ("9", "False"): 9, ("6", "True"): 0, ("9", "True"): 0}
+
+
+def test_a_function_is_called_on_every_string_only_on_request(run):
+    with pytest.raises(ValueError, match='"optimum" calls it on every string'):
+        run(problem="mine.py:ones", n=6)
 
 
 def test_a_claim_is_a_target_that_varies_with_n(run):
@@ -106,7 +111,7 @@ def test_a_local_import_counts_as_the_named_file_does(run, tmp_path, changed):
     }
     for name, text in sources.items():
         written(tmp_path, text, name)
-    grid = {"problem": "gen.py:ones", "n": 5}
+    grid = {"problem": "gen.py:ones", "n": 5, "bisect": {"target": 5}}
     run(**grid)
     with closing(sqlite3.connect("a.db")) as older, older:
         older.execute("UPDATE study SET settings = json_remove(settings, '$.imports')")
