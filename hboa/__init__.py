@@ -7,7 +7,10 @@
 """
 
 from importlib import import_module
+from itertools import chain
 from typing import TYPE_CHECKING, Any
+
+from hboa.base import lazy
 
 if TYPE_CHECKING:
     from hboa import analysis as analysis
@@ -47,18 +50,13 @@ _EXPORTS = {
     "integrations": [],
     "studies": ["bisect", "export", "predict", "report", "study"],
 }
-_HOMES = {name: package for package, names in _EXPORTS.items() for name in names}
-__all__ = [*_EXPORTS, *_HOMES]
+__all__ = [*_EXPORTS, *chain(*_EXPORTS.values())]
 
 
 def _load(name: str) -> Any:
-    if name in _EXPORTS:
-        return import_module(f"hboa.{name}")
-    if name in _HOMES:
-        return getattr(import_module(f"hboa.{_HOMES[name]}"), name)
     if name == "__version__":
         return import_module("importlib.metadata").version("hboa")
-    raise AttributeError(f"module 'hboa' has no attribute {name!r}")
+    return lazy.load(__name__, _EXPORTS, name)
 
 
 if not TYPE_CHECKING:  # A type checker would let any misspelt name pass.

@@ -1,4 +1,6 @@
 import re
+import subprocess
+import sys
 from pathlib import Path
 
 import hboa
@@ -21,3 +23,11 @@ def test_imports_run_one_way():
         own = path.relative_to(root).parts[0]
         for imported in re.findall(r"^\s*from hboa(?:\.| import )(\w+)", path.read_text(), re.M):
             assert imported == own or level[imported] < level[own], f"{path} imports {imported}"
+
+
+def test_reading_results_loads_no_solver():
+    script = (
+        "import sys, hboa.studies.exporting, hboa.studies.reports.smith, "
+        "hboa.studies.reports.writing; print('numba' in sys.modules)"
+    )
+    assert subprocess.check_output([sys.executable, "-c", script], text=True) == "False\n"

@@ -15,10 +15,11 @@ from hboa.analysis import (
 )
 from hboa.analysis.census import check_exhaustive
 from hboa.analysis.estimates import Precision
+from hboa.analysis.finding_optima import find_optima, given_optima
 from hboa.analysis.landscape import Landscape
 from hboa.analysis.measure import Finding, Measure, Panel
 from hboa.analysis.moments import GROUPS
-from hboa.analysis.optima import GlobalOptima, find_optima, given_optima
+from hboa.analysis.optima import GlobalOptima
 from hboa.analysis.scoring import Scorer
 from hboa.analysis.walsh import check_spectrum
 from hboa.base import checks

@@ -1,1 +1,1 @@
-"""What every other package stands on: array types, input checks and kernel tools."""
+"""What every other package stands on: array types, input checks, file and kernel tools."""

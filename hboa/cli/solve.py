@@ -11,7 +11,7 @@ from hboa.cli.output import exit_codes, show
 
 if TYPE_CHECKING:
     from hboa.solvers import Progress, Result
-    from hboa.solvers.checkpoint_file import CheckpointFile
+    from hboa.solvers.checkpoints.file import CheckpointFile
 
 
 def solve(
@@ -102,7 +102,7 @@ def solve(
 
 
 def _opened(path: Path) -> "CheckpointFile":
-    from hboa.solvers.checkpoint_file import CheckpointFile
+    from hboa.solvers.checkpoints.file import CheckpointFile
 
     # Unlike `echo`, this makes way for the status line.
     return CheckpointFile(path, lambda: sys.stderr.write(f"Resumed the run in {path}.\n"))

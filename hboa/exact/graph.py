@@ -6,6 +6,7 @@ import numpy as np
 
 from hboa.base.arrays import Indices, Words
 from hboa.base.compiled import inlined, kernel
+from hboa.base.union_find import root_of
 from hboa.base.winner_tree import power_of_two
 from hboa.exact.pacing import Check, run_through
 from hboa.problems.limits import MAX_TABLE_BITS
@@ -77,20 +78,12 @@ def _add_scopes(kind: Incidence, graph: Graph, forests: Indices, first: int, wor
         for which in range(1 + narrow):  # The components, then the clusters.
             roots = forests[which]
             for place in range(len(scope)):
-                one, other = _root(roots, scope[0]), _root(roots, scope[place])
+                one, other = root_of(roots, scope[0]), root_of(roots, scope[place])
                 roots[max(one, other)] = min(one, other)
         if narrow:
             join_all(graph, scope)
         work -= _HASH_WORK * len(scope) * min(len(scope), MAX_TABLE_BITS) + 1
     return len(kind.scope_starts) - 1
-
-
-@inlined
-def _root(roots: Indices, bit: int) -> int:
-    while roots[bit] != bit:
-        roots[bit] = roots[roots[bit]]
-        bit = roots[bit]
-    return bit
 
 
 @inlined

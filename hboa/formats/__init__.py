@@ -4,7 +4,7 @@ import os
 from pathlib import Path
 
 from hboa.base import checks
-from hboa.formats.files import write_file
+from hboa.base.files import write_file
 from hboa.formats.spec import is_spec, parse_spec
 from hboa.problems import AdditiveProblem
 

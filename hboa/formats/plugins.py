@@ -11,7 +11,7 @@ from pathlib import Path
 from types import ModuleType
 from typing import Any
 
-from hboa.formats.files import read_text
+from hboa.base.files import read_text
 
 _FOLDERS: set[Path] = set()
 """Where the files that have been loaded lie. What is beside them is the user's code too."""

@@ -9,7 +9,7 @@ from itertools import dropwhile
 from pathlib import Path
 from typing import Self
 
-from hboa.formats.files import plain_name, read_text
+from hboa.base.files import plain_name, read_text
 from hboa.formats.tokens import Tokens, without_comments
 from hboa.problems import AdditiveProblem, limits
 

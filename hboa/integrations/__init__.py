@@ -1,18 +1,13 @@
-"""hboa inside other libraries: `sklearn` selects features, and `pgmpy` exports a network."""
+"""Bridges to scikit-learn and pgmpy. Each loads its library only when it is used."""
 
-from importlib import import_module
-from types import ModuleType
+from functools import partial
 from typing import TYPE_CHECKING
 
-if TYPE_CHECKING:
-    from hboa.integrations import pgmpy as pgmpy
-    from hboa.integrations import sklearn as sklearn
+from hboa.base import lazy
 
 __all__ = ["pgmpy", "sklearn"]
 
-
-def __getattr__(name: str) -> ModuleType:
-    # Each loads on first use, so that neither waits for the other's library.
-    if name in __all__:
-        return import_module(f"{__name__}.{name}")
-    raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+if TYPE_CHECKING:
+    from hboa.integrations import pgmpy, sklearn
+else:
+    __getattr__ = partial(lazy.load, __name__, dict.fromkeys(__all__, ()))

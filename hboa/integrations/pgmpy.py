@@ -8,8 +8,8 @@ import numpy as np
 
 from hboa.base.arrays import Floats
 from hboa.base.extras import import_extra
+from hboa.base.files import write_file
 from hboa.eda import Network
-from hboa.formats.files import write_file
 from hboa.integrations.drawing import draw_network
 from hboa.problems import AdditiveProblem
 from hboa.solvers import Result

@@ -11,6 +11,7 @@ import numpy as np
 
 from hboa.base.arrays import Floats, Indices, Strings, signed, unsigned
 from hboa.base.compiled import inlined, kernel
+from hboa.base.union_find import root_of
 from hboa.problems.terms import Terms, scope_of
 
 _NONE = -1
@@ -49,7 +50,8 @@ def cross(
         for pattern in _within(first, last, n + tables, patterns):
             _join_pattern(terms, components, child, pattern)
         for bit in _within(first, last, steps - n, n):
-            child[bit] ^= components.differs[bit] & (components.gains[_root(components, bit)] >= 0)
+            gain = components.gains[root_of(components.links, bit)]
+            child[bit] ^= components.differs[bit] & (gain >= 0)
 
 
 @inlined
@@ -92,7 +94,7 @@ def _join_pattern(terms: Terms, components: Components, child: Strings, pattern:
 @inlined
 def _join(components: Components, root: int, bit: int) -> int:
     """Unite a bit's component with that of `root`, if any, and return their root."""
-    other = signed(_root(components, bit))
+    other = signed(root_of(components.links, bit))
     if root == _NONE:
         return other
     if root == other:
@@ -101,12 +103,3 @@ def _join(components: Components, root: int, bit: int) -> int:
     components.links[high] = low
     components.gains[low] += components.gains[high]
     return signed(low)
-
-
-@inlined
-def _root(components: Components, bit: int) -> int:
-    links, at = components.links, unsigned(bit)
-    while links[at] != at:
-        links[at] = links[links[at]]
-        at = links[at]
-    return at

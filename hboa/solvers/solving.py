@@ -13,8 +13,8 @@ from hboa.eda.limits import Limits
 from hboa.problems import AdditiveProblem, FunctionProblem, Problem
 from hboa.problems.ioh import from_ioh, is_ioh
 from hboa.solvers.auto import choose
-from hboa.solvers.checkpoint_file import CheckpointFile
 from hboa.solvers.checkpoints import keeping
+from hboa.solvers.checkpoints.file import CheckpointFile
 from hboa.solvers.interrupts import flagging_interrupts
 from hboa.solvers.presets import Operators, check_keywords
 from hboa.solvers.result import Interrupted, Result

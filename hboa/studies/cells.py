@@ -1,45 +1,16 @@
-"""A cell of a study: one class of instances, and what is to be done with each."""
+"""The problems of a study's cells: from generators, files or the user's code."""
 
 import inspect
 from collections.abc import Callable, Collection
 from pathlib import Path
 from typing import Any
 
-import msgspec
-
 from hboa.base import checks
-from hboa.base.seeds import derived_seed
 from hboa.formats import load
 from hboa.formats.plugins import is_plugin, load_plugin
 from hboa.problems import GENERATORS, FunctionProblem, Problem
 from hboa.solvers.solving import as_problem, states_its_length
-
-
-class Cell(msgspec.Struct, frozen=True):
-    keys: dict[str, Any]
-    """`problem` and the generator's parameters, or `file`: the columns that name the cell."""
-    seed: int
-    """What the instances' seeds derive from."""
-    tasks: dict[str, dict[str, Any]]
-    """Each task's options."""
-    algorithms: list[str]
-    digests: dict[str, str]
-    """A hash of each of the user's files that the cell reads."""
-
-    @property
-    def name(self) -> str:
-        return cell_name(self.keys)
-
-    def instance_seed(self, instance: int) -> int:
-        return derived_seed(self.seed, instance)
-
-
-def cell_name(keys: dict[str, Any]) -> str:
-    """For a built-in generator, a spec that lacks only its seed."""
-    if "file" in keys:
-        return keys["file"]
-    arguments = ",".join(f"{key}={value}" for key, value in keys.items() if key != "problem")
-    return f"{keys['problem']}:{arguments}"
+from hboa.studies.settings import Cell
 
 
 def generator_of(name: str, folder: Path, keys: Collection[str]) -> Callable[..., Any]:

@@ -9,7 +9,7 @@ from pathlib import Path
 from tempfile import SpooledTemporaryFile
 from typing import Any
 
-from hboa.formats.files import replacing
+from hboa.base.files import replacing
 from hboa.studies.results import Databases, merged
 
 _LAST = ["error", "version"]

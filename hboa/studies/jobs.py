@@ -8,7 +8,8 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from hboa.solvers.presets import algorithm_of
-from hboa.studies.cells import Cell, problem_of
+from hboa.studies.cells import problem_of
+from hboa.studies.settings import Cell
 from hboa.studies.store import Record
 from hboa.studies.tasks import TASKS, Instance
 

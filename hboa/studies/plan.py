@@ -11,15 +11,14 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-import msgspec
-
 from hboa.base import checks
+from hboa.base.files import read_text
 from hboa.base.seeds import derived_seed
-from hboa.formats.files import read_text
 from hboa.formats.plugins import file_of, is_plugin
 from hboa.problems import Problem
 from hboa.solvers.presets import algorithm_of, resolve
-from hboa.studies.cells import Cell, generator_of, is_fitness_function, problem_of
+from hboa.studies.cells import generator_of, is_fitness_function, problem_of
+from hboa.studies.settings import Cell, Settings
 from hboa.studies.sources import digest_of, imported_digests
 from hboa.studies.tasks import TASKS, check_task
 
@@ -29,17 +28,6 @@ PAPERS = ("pelikan", "smith-peaks", "smith-misleading", "smith-search")
 _WORK_KEYS = ["tasks", "algorithms", *TASKS]
 _STUDY_KEYS = ["title", "paper", "seed", "instances", "grid", *_WORK_KEYS]
 _MAX_CELLS = 10_000
-
-
-class Settings(msgspec.Struct, frozen=True):
-    """What a database keeps of its study. Results depend on the seed and the cells alone."""
-
-    seed: int
-    cells: list[Cell]
-    title: str
-    paper: str | None
-    imports: dict[str, str] = {}
-    """A hash of each local module that the cells' files import. Older databases have none."""
 
 
 @dataclass(frozen=True)

@@ -10,8 +10,8 @@ from typing import Any, TypeAlias
 
 import msgspec
 
-from hboa.studies.plan import Settings
-from hboa.studies.store import Record, Store, opened, require_same
+from hboa.studies.settings import Settings, require_same
+from hboa.studies.store import Record, Store, opened
 
 Databases: TypeAlias = str | os.PathLike[str] | Iterable[str | os.PathLike[str]]
 

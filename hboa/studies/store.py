@@ -10,8 +10,8 @@ from typing import Any, NamedTuple
 
 import msgspec
 
-from hboa.formats.files import MissingFileError
-from hboa.studies.plan import Settings
+from hboa.base.files import MissingFileError
+from hboa.studies.settings import Settings, require_same
 
 APPLICATION_ID = int.from_bytes(b"hboa")
 VERSION = 1
@@ -129,50 +129,3 @@ def opened(path: str | os.PathLike[str], create: bool = False) -> Iterator[Store
         raise OSError(f"{path}: {error}; what it already holds is safe") from error
     except sqlite3.DatabaseError as error:
         raise ValueError(f"{path} is not a whole study database: {error}") from error
-
-
-def require_same(old: Settings, new: Settings, old_place: str, new_place: str, cure: str) -> None:
-    """Refuse to mix results, naming the first differences."""
-    # A cell is known by its seed: a later release may name it with one more default.
-    names = {cell.seed: cell.name for cell in (*new.cells, *old.cells)}
-    for describe in (_seed, _cells, _options):
-        olds, news = describe(old, names), describe(new, names)
-        if olds != news:
-            break
-    for file in sorted(old.imports.keys() & new.imports.keys()):
-        olds |= _hashes({file: old.imports[file]})
-        news |= _hashes({file: new.imports[file]})
-    differences = [
-        f"{name} is {olds.get(name, 'absent')} in {old_place} "
-        f"but {news.get(name, 'absent')} in {new_place}"
-        for name in olds | news
-        if olds.get(name) != news.get(name)
-    ]
-    if differences:
-        more = f"; and {len(differences) - 3} more" if len(differences) > 3 else ""
-        raise ValueError(f"the settings differ: {'; '.join(differences[:3])}{more}. {cure}")
-
-
-def _seed(settings: Settings, _names: dict[int, str]) -> dict[str, Any]:
-    return {"seed": settings.seed}
-
-
-def _cells(settings: Settings, names: dict[int, str]) -> dict[str, Any]:
-    return {f"the cell {names[cell.seed]}": "present" for cell in settings.cells}
-
-
-def _options(settings: Settings, names: dict[int, str]) -> dict[str, Any]:
-    flat: dict[str, Any] = {}
-    for number, cell in enumerate(settings.cells):
-        name = names[cell.seed]
-        flat[f"the place of {name}"] = number
-        flat[f"tasks of {name}"] = list(cell.tasks)
-        flat[f"algorithms of {name}"] = sorted(cell.algorithms)
-        for task, options in cell.tasks.items():
-            flat |= {f"{task}.{key} of {name}": value for key, value in options.items()}
-        flat |= _hashes(cell.digests)
-    return flat
-
-
-def _hashes(digests: dict[str, str]) -> dict[str, str]:
-    return {f"the hash of {file}": digest[:12] for file, digest in digests.items()}

@@ -14,6 +14,7 @@ from hboa.eda.limits import Limits
 from hboa.problems import AdditiveProblem, Problem
 from hboa.solvers import Proof, prove, solve
 from hboa.studies.bisection import OverCapError, Procedure, bisect
+from hboa.studies.settings import COSTS
 from hboa.studies.targets import check_enumerable, enumerated_optimum
 
 Options = dict[str, Any]
@@ -22,7 +23,6 @@ Columns = dict[str, Any]
 OPTIMUM, CLAIMED = "optimum", "claimed"
 """As targets, these stand for each instance's proven optimum, and for the one that it states."""
 
-COSTS = ("population_size", "flips", "evaluations", "generations")
 
 _TARGET_CURE = (
     'give the task a number as its target or, for one that varies with n, target = "claimed" and '

@@ -66,7 +66,7 @@ def test_an_unproven_optimum_is_named_and_mirrored(monkeypatch):
 
 
 def test_a_large_function_is_searched(monkeypatch):
-    monkeypatch.setattr("hboa.analysis.optima._SEARCH_WORK", 10**7)
+    monkeypatch.setattr("hboa.analysis.finding_optima._SEARCH_WORK", 10**7)
     analysis = analyze(np.sum, n=25, minimize=True, measures=["fdc"], seed=1)
     assert (analysis.optima.fitness, analysis.optima.status) == (0, "unproven")
     assert analysis.fdc.value == pytest.approx(-1)

@@ -6,7 +6,7 @@ import tracemalloc
 import pytest
 
 import hboa
-from hboa.formats import files
+from hboa.base import files
 from tests.formats.cases import SAMPLES, values
 
 CODECS = {".gz": gzip, ".bz2": bz2, ".XZ": lzma, ".lzma": lzma}

@@ -15,8 +15,8 @@ import hboa
 from hboa import problems
 from hboa.eda import Tournament, Univariate, journal, steps
 from hboa.formats.plugins import load_plugin
-from hboa.solvers import call_log, snapshots
-from hboa.solvers.checkpoint_file import CheckpointFile
+from hboa.solvers.checkpoints import call_log, snapshots
+from hboa.solvers.checkpoints.file import CheckpointFile
 from tests.samples import mixed_problem, quadratic_problem
 from tests.solvers.recording import LANDSCAPE, Recorder, every_preset, fail, outcome
 
@@ -244,7 +244,7 @@ def test_a_spoiled_file_is_refused_and_untouched(spoil, message, path):
 
 KILLS_ITSELF = """
 import os, signal
-from hboa.solvers import call_log
+from hboa.solvers.checkpoints import call_log
 call_log.SECONDS_BETWEEN_WRITES = 0
 calls = []
 def f(x):

@@ -8,8 +8,8 @@ import pytest
 import hboa
 from hboa import problems
 from hboa.solvers.frugal import FRUGAL
-from hboa.solvers.lockstep import together
-from hboa.solvers.polynomial import Polynomial
+from hboa.solvers.frugal.lockstep import together
+from hboa.solvers.frugal.polynomial import Polynomial
 from tests.samples import all_strings, mixed_problem, random_strings
 
 

@@ -3,7 +3,7 @@
 import pandas as pd
 
 from hboa.studies.reports.data import Data
-from hboa.studies.tasks import COSTS
+from hboa.studies.settings import COSTS
 
 UNCOUNTED = (
     "Evaluations may not be comparable: on an additive problem the built-in local searches read "

@@ -6,9 +6,8 @@ from typing import Any
 
 import pandas as pd
 
-from hboa.studies.plan import Settings
 from hboa.studies.results import Results
-from hboa.studies.tasks import COSTS
+from hboa.studies.settings import COSTS, Settings
 
 _ROWS_AT_ONCE = 20_000
 

@@ -5,7 +5,7 @@ import re
 import shutil
 from pathlib import Path
 
-from hboa.formats.files import replacing
+from hboa.base.files import replacing
 from hboa.studies.sources import digest_of
 
 PAGES = ("report.html", "report.md")

@@ -7,7 +7,6 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from hboa.analysis import misleading_ensemble
 from hboa.studies.reports.data import Data, groups, varying, where
 from hboa.studies.reports.parts import (
     Part,
@@ -112,6 +111,8 @@ def misleading_parts(data: Data) -> Iterator[Part]:
 
 
 def _ensembles(rows: pd.DataFrame, keys: list[str]) -> Iterator[dict[str, Any]]:
+    from hboa.analysis import misleading_ensemble  # No other report needs Numba.
+
     for cell, members in groups(rows, keys):
         records = members.to_dict("records")
         for order in range(1, int(rows["highest_order"].max()) + 1):

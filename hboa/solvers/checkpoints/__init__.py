@@ -4,11 +4,11 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 
 from hboa.problems import FunctionProblem
-from hboa.solvers.call_log import CallLog
-from hboa.solvers.checkpoint_file import CheckpointFile
-from hboa.solvers.identity import name_of, settings_of
+from hboa.solvers.checkpoints.call_log import CallLog
+from hboa.solvers.checkpoints.file import CheckpointFile
+from hboa.solvers.checkpoints.identity import name_of, settings_of
+from hboa.solvers.checkpoints.snapshots import Snapshots
 from hboa.solvers.session import Session
-from hboa.solvers.snapshots import Snapshots
 
 
 @contextmanager

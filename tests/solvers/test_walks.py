@@ -4,7 +4,8 @@ import pytest
 from hboa import problems
 from hboa.eda import Context
 from hboa.eda.evaluator import Best
-from hboa.eda.walks import Climber, Drift, NoisyClimber
+from hboa.solvers.frugal.climbers import Climber, NoisyClimber
+from hboa.solvers.frugal.drift import Drift
 from tests.samples import mixed_problem
 
 

@@ -14,11 +14,11 @@ import numpy as np
 from hboa.base.arrays import Floats, Integers, Strings
 from hboa.eda import Context
 from hboa.eda.evaluator import Best
-from hboa.eda.walks import batch_width
-from hboa.solvers.lockstep import Task, together
-from hboa.solvers.polynomial import MAX_ORDER, Polynomial, Term
-from hboa.solvers.rounding import tolerance
-from hboa.solvers.suspects import Suspects
+from hboa.solvers.frugal.climbers import batch_width
+from hboa.solvers.frugal.lockstep import Task, together
+from hboa.solvers.frugal.polynomial import MAX_ORDER, Polynomial, Term
+from hboa.solvers.frugal.rounding import tolerance
+from hboa.solvers.frugal.suspects import Suspects
 
 _PROBES_AT_ONCE = 16
 _PROBES_FOR_CANCELLING = 3

@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from hboa.base.arrays import Floats, Integers
-from hboa.solvers.polynomial import Polynomial
+from hboa.solvers.frugal.polynomial import Polynomial
 
 _MOST_SHARED = 3
 _MOST_ROOM = 4

@@ -11,7 +11,7 @@ from hboa.base.arrays import Strings
 from hboa.base.bits import as_text
 from hboa.eda.evaluator import Evaluator
 from hboa.problems import FunctionProblem
-from hboa.solvers.checkpoint_file import CheckpointFile
+from hboa.solvers.checkpoints.file import CheckpointFile
 
 SECONDS_BETWEEN_WRITES = 0.5
 

@@ -13,10 +13,11 @@ from hboa.eda.limits import StopReason
 from hboa.eda.loop import Generation, Search, interposed
 from hboa.eda.models import TreesOrUnivariate
 from hboa.eda.restarts import random_strings
-from hboa.eda.walks import Climber, Drift, NoisyClimber
+from hboa.solvers.frugal.climbers import Climber, NoisyClimber
+from hboa.solvers.frugal.drift import Drift
+from hboa.solvers.frugal.structure import Learner, UnlearnableError
+from hboa.solvers.frugal.surrogate import optimum_of
 from hboa.solvers.sizing import doubling
-from hboa.solvers.structure import Learner, UnlearnableError
-from hboa.solvers.surrogate import optimum_of
 
 LEAST_CALLS_PER_BIT = 9
 """With less than this left of the budget, learning could not finish."""

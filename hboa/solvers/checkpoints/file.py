@@ -8,7 +8,7 @@ from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import Any
 
-from hboa.formats.files import replacing
+from hboa.base.files import replacing
 
 FORMAT, VERSION = "hboa checkpoint", 2
 _LONGEST_HEADER = 1 << 16

@@ -15,8 +15,8 @@ from hboa.eda.evaluator import Best
 from hboa.eda.journal import Entry, Journal, State
 from hboa.eda.steps import Mark
 from hboa.eda.trees import NODE
-from hboa.solvers.checkpoint_file import CheckpointFile
-from hboa.solvers.identity import OwnOperators
+from hboa.solvers.checkpoints.file import CheckpointFile
+from hboa.solvers.checkpoints.identity import OwnOperators
 
 SECONDS_BETWEEN_WRITES = 1.0
 
