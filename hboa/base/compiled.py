@@ -6,7 +6,8 @@ which otherwise costs more than many of their loops, and lets Ctrl-C pass throug
 
 from collections.abc import Callable
 from contextlib import suppress
-from typing import Any, TypeVar
+from functools import wraps
+from typing import Any, TypeVar, cast
 
 import numba
 
@@ -26,6 +27,27 @@ def kernel(function: Function) -> Function:
     with suppress(RuntimeError):  # No folder is writable: each process compiles for itself.
         dispatcher._cache = KernelCache(function)
     return dispatcher
+
+
+def loop_kernel(function: Function) -> Function:
+    """A kernel whose arguments never change their types or layouts. The tests check that.
+
+    After the first call it skips Numba's look at them, which on a small problem takes longer than
+    the work.
+    """
+    dispatcher: Any = kernel(function)
+    entry = None
+
+    @wraps(function)
+    def call(*arguments: Any) -> Any:
+        nonlocal entry
+        if entry is not None:
+            return entry(*arguments)
+        returned = dispatcher(*arguments)
+        entry = dispatcher.get_overload(dispatcher.signatures[0])
+        return returned
+
+    return cast(Function, call)
 
 
 def inlined(function: Function) -> Function:

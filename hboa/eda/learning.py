@@ -11,7 +11,7 @@ import numpy as np
 
 from hboa.base.arrays import Indices, Integers, Strings, Words, signed
 from hboa.base.bits import ALL_BITS, NO_BITS, ONE, pack_columns, popcount, words_for
-from hboa.base.compiled import WORK_PER_CALL, inlined, kernel
+from hboa.base.compiled import WORK_PER_CALL, inlined, loop_kernel
 from hboa.base.winner_tree import power_of_two, rank_all, rerank
 from hboa.eda.context import Context
 from hboa.eda.k2 import FEW, FEW_STRIDE, leaf_score, log_factorials, scores_of_few, split_penalty
@@ -96,7 +96,7 @@ def _enlarged(forest: _Forest) -> _Forest:
     return larger
 
 
-@kernel
+@loop_kernel
 def _grow(parents: Strings, sample: _Sample, forest: _Forest, searches: int) -> bool:
     """Apply best splits until none gains (True), or until out of searches or room (False).
 

@@ -20,7 +20,7 @@ class Generation(NamedTuple):
 
     @property
     def is_learned(self) -> bool:
-        return not isinstance(self.distribution, Uniform | None)
+        return not (self.distribution is None or isinstance(self.distribution, Uniform))
 
 
 Outcome = TypeVar("Outcome")

@@ -4,6 +4,8 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import NamedTuple
 
+import numpy as np
+
 from hboa.base import checks
 from hboa.base.arrays import Integers, Strings
 from hboa.eda.context import Context
@@ -49,7 +51,8 @@ class Network:
         return list(self._leaves_under(checks.integer("bit", bit, 0, self.n - 1), {}))
 
     def sample(self, count: int, context: Context) -> Strings:
-        return sample_trees(self.nodes, self.order, count, context)
+        nodes, order = np.ascontiguousarray(self.nodes), np.ascontiguousarray(self.order, np.int64)
+        return sample_trees(nodes, order, count, context)
 
     def __repr__(self) -> str:
         leaves = (len(self.nodes) + self.n) // 2

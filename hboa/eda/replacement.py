@@ -8,7 +8,7 @@ import numpy as np
 from hboa.base import checks
 from hboa.base.arrays import Floats, Indices, Strings, Words
 from hboa.base.bits import pack_rows_into, popcount, words_for
-from hboa.base.compiled import inlined, kernel
+from hboa.base.compiled import inlined, loop_kernel
 from hboa.base.streams import random_below
 from hboa.eda.context import Context
 from hboa.eda.protocols import Population
@@ -83,7 +83,7 @@ def _workspace(sizes: tuple[int, int, int]) -> tuple[Words, _Window]:
     return np.empty((words_for(n), rows), np.uint64), rivals
 
 
-@kernel
+@loop_kernel
 def restricted_tournament(pool: _Pool, window: _Window, start: int, end: int, key: int) -> None:
     if start == pool.size:
         pack_rows_into(pool.strings, pool.packed)

@@ -10,7 +10,7 @@ import numpy as np
 
 from hboa.base.arrays import Indices, Integers, Strings, Words
 from hboa.base.bits import ALL_BITS, NO_BITS, ONE, unpack_columns, words_for
-from hboa.base.compiled import inlined, kernel
+from hboa.base.compiled import inlined, loop_kernel
 from hboa.base.streams import random_word
 from hboa.eda.context import Context
 from hboa.eda.trees import NONE, Nodes
@@ -52,7 +52,7 @@ def _new_tree(steps: int) -> _Tree:
     return _Tree(*(np.empty(room, dtype) for dtype in ("u4", "u8", "u4", "u4", "u4", "u8")))
 
 
-@kernel
+@loop_kernel
 def _sample_words(
     nodes: Nodes,
     order: Integers,

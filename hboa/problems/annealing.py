@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from hboa.base.arrays import Floats, Integers, Strings, unsigned
-from hboa.base.compiled import inlined, kernel
+from hboa.base.compiled import inlined, loop_kernel
 from hboa.base.streams import random_below
 from hboa.problems.climbing import paced_flip_work
 from hboa.problems.couplings import Couplings, flip_coupled, new_couplings
@@ -52,7 +52,7 @@ def no_progress() -> Integers:
     return np.zeros(4, np.int64)
 
 
-@kernel
+@loop_kernel
 def anneal(terms: Terms, annealer: Annealer, batch: Batch, work: int) -> int:
     """Anneal each string in place and note its score, until out of work. Return the flips."""
     progress, n, sweeps = batch.progress, batch.strings.shape[1], len(batch.temperatures)

@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from hboa.base.arrays import Floats, Indices, Integers, Strings, unsigned
-from hboa.base.compiled import WORK_PER_CALL, inlined, kernel
+from hboa.base.compiled import WORK_PER_CALL, inlined, kernel, loop_kernel
 from hboa.base.winner_tree import power_of_two, rank_all, rerank
 from hboa.problems.gains import (
     Position,
@@ -59,7 +59,7 @@ def paced_flip_work(terms: Terms) -> int:
     return int(flip_work(terms) + 16) * (_MEMORY_WAIT if is_large(terms) else 1)
 
 
-@kernel
+@loop_kernel
 def climb_strings(
     terms: Terms, climber: Climber, strings: Strings, scores: Floats, steps: Integers
 ) -> int:

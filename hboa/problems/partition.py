@@ -10,7 +10,7 @@ from typing import NamedTuple
 import numpy as np
 
 from hboa.base.arrays import Floats, Indices, Strings, signed, unsigned
-from hboa.base.compiled import inlined, kernel
+from hboa.base.compiled import inlined, loop_kernel
 from hboa.base.union_find import root_of
 from hboa.problems.terms import Terms, scope_of
 
@@ -33,7 +33,7 @@ def crossing_steps(terms: Terms, n: int) -> int:
     return 2 * n + len(terms.table_starts) + len(terms.weights)
 
 
-@kernel
+@loop_kernel
 def cross(
     terms: Terms, components: Components, child: Strings, donors: Strings, start: int, end: int
 ) -> None:
