@@ -63,30 +63,26 @@ def on_problem(name, sizes, need, template, action, peer=None, **keywords):
 
 
 NEAREST = "nk:n={},k=3,neighbors=nearest"
+LENGTHS = 20, 30_000, 300_000
 
 
 def generators():
-    templates = [NEAREST, "nkp:n={0},k=3,p={0}", "walsh:n={0},k=3,p={0}", "traps:n={},k=5"]
-    for template in [*templates, "onemax:n={}"]:
-        yield Feature(
-            f"generate {template.split(':')[0]}",
-            "bits",
-            (30, 30_000, 300_000),
-            10,
-            spec(template),
-            lambda source: hboa.save(hboa.load(source), "out.json"),
-            "generate {0} --out out.json",
-        )
     designed = "designed:n=40,k=3,p={},order=2,sigma_low=1,sigma_high=1,rho=0"
-    for name, unit, sizes, need, template in [
-        ("designed", "tables", (30, 3000, 30_000), 10, designed),
-        ("hiff", "bits", (32, 2**14, 2**17), 10, "hiff:n={}"),
+    for template, unit, sizes in [
+        (NEAREST, "bits", LENGTHS),
+        ("nkp:n={0},k=3,p={0}", "bits", LENGTHS),
+        ("walsh:n={0},k=3,p={0}", "bits", LENGTHS),
+        (designed, "tables", LENGTHS),
+        ("traps:n={},k=5", "bits", LENGTHS),
+        ("onemax:n={}", "bits", LENGTHS),
+        ("hiff:n={}", "bits", (32, 2**14, 2**17)),
+        ("hierarchical_trap:n={}", "bits", (27, 3**9, 3**11)),
     ]:
         yield Feature(
-            f"generate {name}",
+            f"generate {template.split(':')[0]}",
             unit,
             sizes,
-            need,
+            10,
             spec(template),
             lambda source: hboa.save(hboa.load(source), "out.json"),
             "generate {0} --out out.json",
@@ -262,7 +258,7 @@ def functions():
 def exact():
     peer = "toulbar2", toulbar2
     yield on_problem("prove nearest NK", (20, 3000, 30_000), 10, NEAREST, "prove", peer)
-    yield on_problem("prove traps", (20, 30_000, 300_000), 10, "traps:n={},k=5", "prove", peer)
+    yield on_problem("prove traps", LENGTHS, 10, "traps:n={},k=5", "prove", peer)
     sizes, rugged = (20, 100_000, 1_000_000), "nk:n={},k=4"
     yield on_problem("prove, 1 s at most", sizes, 10, rugged, "prove", max_seconds=1)
     yield Feature(
@@ -279,15 +275,15 @@ def exact():
 def measures():
     for measure, sizes, need in [
         ("fdc", (20, 3000, 30_000), 10),
-        ("correlation_length", (20, 30_000, 300_000), 10),
-        ("autocorrelation_coefficient", (20, 30_000, 300_000), 10),
-        ("correlation_function", (20, 30_000, 300_000), 10),
+        ("correlation_length", LENGTHS, 10),
+        ("autocorrelation_coefficient", LENGTHS, 10),
+        ("correlation_function", LENGTHS, 10),
         ("fdc_local", (20, 100, 1000), 10),
         ("distance_to_global", (20, 100, 1000), 10),
         ("climb_steps", (20, 100, 1000), 10),
         ("escape_rate", (20, 100, 1000), 100),
         ("peaks", (10, 20, 24), 20),
-        ("walsh", (20, 30_000, 300_000), 10),
+        ("walsh", LENGTHS, 10),
         ("misleading", (20, 3000, 30_000), 10),
     ]:
         yield on_problem(measure, sizes, need, NEAREST, "analyze", measures=measure, seed=1)

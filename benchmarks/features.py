@@ -119,7 +119,8 @@ def main():
     if options.request:
         print(f"\n{json.dumps(serve(*json.loads(options.request)))}")
         return
-    print(f"seed {options.seed}\n")
+    floor, megabytes = least_of(lambda: child(["-c", "import numba"], ".")[1:])
+    print(f"Seed {options.seed}. Importing Numba takes {floor:.2f} s and {megabytes:.0f} MB.\n")
     print("| feature | sizes | Python, s | growth (need) | MB | command, s | MB | peer, s |")
     print("|---|---|--:|--:|--:|--:|--:|---|")
     for name, feature in FEATURES.items():

@@ -91,7 +91,7 @@ def solve(
         except solvers.Interrupted as interruption:
             if interruption.result is not None:
                 _show_result(name, interruption.result, json)
-            if file is not None and file.settings:
+            if file is not None and file.holds_work:
                 echo(f"The run is saved in {checkpoint}: the same command resumes it.", err=True)
             raise
         except Exception as error:

@@ -20,7 +20,7 @@ ROUNDED = re.compile(r"1([.,]\d+)?e\+?\d+", re.I)
 
 _BITS = re.compile(r"""['="]*([01]+)(?:[.,]0*)?"?""")
 """With the marks that keep a cell as text, or the decimals that it gains as a number."""
-_THOUSANDS = re.compile(r"[-+]?[1-9]\d{0,2},\d{3}")
+_THOUSANDS = re.compile(r"[-+]?[1-9]\d{0,2}[,.]\d{3}")
 _BLOCK = 1 << 16
 
 
@@ -62,7 +62,12 @@ def numbers_in(texts: Texts) -> Floats:
     # Commas must outnumber points, and one of them must be unlike that in 1,234.
     if commas.sum() > points.sum() and not all(map(_THOUSANDS.fullmatch, texts[commas])):
         return np.where(points, np.nan, _floats(np.strings.replace(texts, ",", ".")))
-    return _floats(texts)
+    values = _floats(texts)
+    # Whole numbers far above all those like 1.234 show that the point may part thousands.
+    dwarfed = points.any() and values[~points].max(initial=0) > 10 * np.abs(values[points]).max()
+    if dwarfed and all(map(_THOUSANDS.fullmatch, texts[points])):
+        values[points] = np.nan
+    return values
 
 
 def _floats(texts: np.ndarray[Any, Any]) -> Floats:

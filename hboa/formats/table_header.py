@@ -16,8 +16,8 @@ _SAMPLED_ROWS = 200
 _FITNESS = r"fitness( *[(\[].*[)\]])?"
 _GENOTYPE = r"(sequence|genotype|string)s?|x"
 _POSITION = r"pos[_ ]?\d{1,9}"
+_REMARKS = r"(note|remark|comment)s?"
 _MEASUREMENT = re.compile(r"\W*\d")
-"""Also with a unit or an error after it, so that no other column passes for the only one."""
 
 
 class Header(NamedTuple):
@@ -119,11 +119,14 @@ def _roles(names: list[str], rows: list[list[str]]) -> tuple[int, int | None, li
             "one that holds it to 'genotype', or those with a 0 or 1 for each site to pos1, pos2 "
             "and so on"
         )
-    fitness = fitness or [at for at in numeric if at not in genotype + positions]
-    if len(fitness) != 1:
-        found = f"{listed(names, fitness)} could each be" if fitness else "none has numbers for"
+    # A column without numbers may be the measurement gone wrong, and the other one an ID.
+    taken = genotype + positions + _named(names, _REMARKS)
+    fitness = fitness or [at for at in columns if at not in taken]
+    if not fitness:
+        raise ValueError(f"none of the columns {listed(names, columns)} holds the fitness")
+    if len(fitness) > 1:
         raise ValueError(
-            f"of the columns {listed(names, columns)}, {found} the fitness: "
+            f"the columns {listed(names, fitness)} could each be the fitness: "
             "rename the one that holds it to 'fitness'"
         )
     return fitness[0], next(iter(genotype), None), positions

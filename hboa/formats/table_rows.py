@@ -73,6 +73,8 @@ def _plain_genotypes(rows: list[list[str]], header: Header) -> list[str] | None:
     """The genotypes, if no row needs a closer look."""
     if set(map(len, rows)) != {len(header.names)}:
         return None
+    if header.separator == " " and not all(map(itemgetter(-1), rows)):
+        return None
     if re.search("[#`]", "".join(map(itemgetter(0), rows))):
         return None
     stated = None if header.genotype is None else list(map(itemgetter(header.genotype), rows))
@@ -95,7 +97,7 @@ def _tidied(
     genotypes = []
     for at in kept:
         try:
-            rows[at] = _fitted(rows[at], len(header.names))
+            rows[at] = _fitted(rows[at], header)
             genotypes.append(_genotype(rows[at], header))
             limits.check_table_width(len(genotypes[-1]))
         except ValueError as error:
@@ -103,7 +105,13 @@ def _tidied(
     return [lines[at] for at in kept], [rows[at] for at in kept], genotypes
 
 
-def _fitted(cells: list[str], width: int) -> list[str]:
+def _fitted(cells: list[str], header: Header) -> list[str]:
+    width = len(header.names)
+    if header.separator == " " and (count := len(list(filter(None, cells)))) < width:
+        raise ValueError(
+            f"the row has {count} cells, but the header names {width}; between blanks, no cell "
+            "can be empty and no name can have two words"
+        )
     if "".join(cells[width:]).strip():
         raise ValueError(
             f"the row has {len(cells)} cells, but the header names {width}; "

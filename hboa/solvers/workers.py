@@ -46,12 +46,7 @@ class _Spread:
     def __init__(
         self, problem: FunctionProblem, evaluator: Evaluator, parallel: Any, jobs: int
     ) -> None:
-        try:
-            self._pickled = pickled(problem)  # Once for all tasks.
-        except TypeError as error:
-            raise TypeError(
-                f"n_jobs needs a function that can be pickled, but {problem.name} cannot: {error}"
-            ) from None
+        self._pickled = _pickled(problem)
         self._evaluator, self._parallel, self._jobs = evaluator, parallel, jobs
         self._vectorized = problem.vectorized
         self._strings_per_task = 1
@@ -72,14 +67,16 @@ class _Spread:
             yield _evaluate, (self._pickled, piece, os.getpid()), {}
 
 
-def pickled(value: object) -> bytes:
-    """By value where need be, so that lambdas and closures are whole."""
-    from joblib.externals.loky.backend.reduction import dumps
+def _pickled(problem: FunctionProblem) -> bytes:
+    """Once for all tasks, and by value, so that lambdas and closures arrive."""
+    import cloudpickle
 
     try:
-        return bytes(dumps(value))
-    except Exception as error:  # An object's own pickling can raise anything.
-        raise TypeError(error) from None
+        return bytes(cloudpickle.dumps(problem))
+    except Exception as error:
+        raise TypeError(
+            f"n_jobs needs a function that can be pickled, but {problem.name} cannot: {error}"
+        ) from None
 
 
 @lru_cache(maxsize=1)

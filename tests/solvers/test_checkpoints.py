@@ -163,20 +163,29 @@ def test_an_operator_with_other_attributes_is_refused(path):
     assert path.read_bytes() == content
 
 
-def test_an_operator_with_state_is_run_again(path):
-    class Harsher:
-        size = 1
+STATEFUL = """
+from hboa.eda import Tournament
+counts = [1]
+class Harsher:
+    size = 1
+    def select(self, population, context):
+        {0} += 1
+        return Tournament({0}).select(population, context)
+"""
 
-        def select(self, population, context):
-            self.size += 1
-            return Tournament(self.size).select(population, context)
 
-    settings = {"population_size": 40, "seed": 1, "local_search": None, "algorithm": "hboa"}
-    whole = hboa.solve(LANDSCAPE, selection=Harsher(), **settings)
-    settings["checkpoint"] = path
+@pytest.mark.parametrize("state", ["self.size", "Harsher.size", "counts[0]"])
+def test_an_operator_with_state_is_run_again(state, path, tmp_path):
+    def run(sitting, **settings):
+        (tmp_path / "own.py").write_text(f"# {sitting}\n{STATEFUL.format(state)}")
+        selection = load_plugin("own.py:Harsher", tmp_path)()
+        settings |= {"population_size": 40, "seed": 1, "local_search": None}
+        return hboa.solve(LANDSCAPE, selection=selection, **settings)
+
     with pytest.raises(hboa.Interrupted):
-        hboa.solve(LANDSCAPE, selection=Harsher(), callback=after_generations(4), **settings)
-    assert outcome(hboa.solve(LANDSCAPE, selection=Harsher(), **settings)) == outcome(whole)
+        run("first", checkpoint=path, callback=after_generations(4))
+    assert not CheckpointFile(path).holds_work
+    assert outcome(run("second", checkpoint=path)) == outcome(run("whole"))
 
 
 def test_a_log_cut_anywhere_resumes(path, monkeypatch):

@@ -16,7 +16,7 @@ def keeping(file: CheckpointFile | None, session: Session, recheck: bool) -> Ite
     if file is None:
         yield
         return
-    evaluator, resumes = session.evaluator, bool(file.settings)
+    evaluator, resumes = session.evaluator, file.holds_work
     file.claim(settings_of(session), name_of(evaluator.problem))
     keeper: CallLog | Snapshots
     if isinstance(evaluator.problem, FunctionProblem):

@@ -31,8 +31,10 @@ class CheckpointFile:
         self._claimed_for = ""
         self.frames: list[bytes] = []
         self._length = 0
+        self.holds_work = False
         if self.path.exists() and self.path.stat().st_size:
             self._read()
+            self.holds_work = bool(self.frames)
 
     def refusal(self, reason: str) -> ValueError:
         if self.name not in ("", self._claimed_for):
@@ -65,10 +67,11 @@ class CheckpointFile:
         content = json.dumps(header).encode() + b"\n" + (_framed(frame) if frame else b"")
         with replacing(self.path) as draft:
             _write_at(draft, 0, content)
-        self._length = len(content)
+        self._length, self.holds_work = len(content), bool(frame)
 
     def append(self, frame: bytes) -> None:
         self._length = _write_at(self.path, self._length, _framed(frame))
+        self.holds_work = True
 
     def _read(self) -> None:
         with self.path.open("rb") as file:

@@ -2,6 +2,7 @@
 
 import dataclasses
 import hashlib
+import sys
 from collections.abc import Mapping
 from typing import Any
 
@@ -12,7 +13,6 @@ from hboa.eda.algorithm import METHODS
 from hboa.eda.guards import is_built_in
 from hboa.problems import AdditiveProblem, Problem
 from hboa.solvers.session import Session
-from hboa.solvers.workers import pickled
 
 _PLAIN = int | float | str | None
 
@@ -87,9 +87,24 @@ class OwnOperators:
     def _state(self) -> bytes | None:
         """Only to compare: it is neither stored nor loaded."""
         try:
-            return pickled(self._operators) if self._operators else b""
-        except TypeError:
+            return _pickled_with_classes(self._operators) if self._operators else b""
+        except Exception:  # An object's own pickling can raise anything.
             return None
+
+
+def _pickled_with_classes(operators: list[Any]) -> bytes:
+    """By value, so that state on a class or in the globals that it uses shows too."""
+    import cloudpickle
+
+    names = {type(each).__module__ for each in operators} & sys.modules.keys() - {"builtins"}
+    modules = [sys.modules[name] for name in names - cloudpickle.list_registry_pickle_by_value()]
+    for module in modules:
+        cloudpickle.register_pickle_by_value(module)
+    try:
+        return bytes(cloudpickle.dumps(operators))
+    finally:
+        for module in modules:
+            cloudpickle.unregister_pickle_by_value(module)
 
 
 def _foreign_parts(value: Any) -> list[Any]:

@@ -18,6 +18,8 @@ def parts(data: Data) -> Iterator[Part]:
             "An algorithm's cost divided by the other's on the same instance, as a geometric mean. "
             f"Below 1 it needs less; an interval that holds 1 does not say which does. {UNCOUNTED}"
         )
+        if rows["cut_short"].any():
+            caption += " An algorithm has no ratio in a cell where it passed the cap or a budget."
         costs = ["population_size", "flips", "evaluations"]
         ratios = _paired(data, rows[~rows["cut_short"]], costs, _ratio)
         yield Table("ratios", "Which algorithm needs less", caption, list(ratios))
