@@ -14,7 +14,7 @@ import numpy as np
 
 import hboa
 
-PEER_SECONDS = 20
+PEER_SECONDS = 10
 INSTANCE, DATABASE, STUDY = Path("problems/instance"), Path("runs.db"), Path("study.toml")
 
 

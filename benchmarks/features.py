@@ -5,6 +5,7 @@ python benchmarks/features.py [--seed SEED] [PART OF A NAME ...]
 
 import argparse
 import json
+import math
 import os
 import secrets
 import shutil
@@ -12,11 +13,12 @@ import subprocess
 import sys
 import tempfile
 import time
+from functools import partial
 from pathlib import Path
 
 from feature_jobs import FEATURES, PEER_SECONDS
 
-_LONG_ENOUGH, _MOST_RUNS = 1.5, 3
+_LONG_ENOUGH, _MOST_RUNS = 1.0, 2
 
 
 def child(arguments, folder):
@@ -38,7 +40,7 @@ def ask(folder, *request):
 
 
 def serve(role, name, *arguments):
-    """The child's side. A small job goes first, so that imports and kernels are not timed."""
+    """The child's side. Of its jobs, the last is timed."""
     feature = FEATURES[name]
     if role == "make":
         return feature.make(*arguments)
@@ -63,7 +65,16 @@ def least_of(measure):
     runs = [measure()]
     while runs[0][0] is not None and runs[0][0] < _LONG_ENOUGH and len(runs) < _MOST_RUNS:
         runs.append(measure())
-    return min(runs)
+    return min(runs, key=lambda run: run[0] or math.inf)
+
+
+def by_calls(role, feature, inputs, root):
+    """Each job follows one of up to the usual size, so that imports and kernels are not timed."""
+    small, usual, large = inputs
+    if role == "call":
+        ask(root, role, feature.name, small, usual)  # Compiling would show in the memory.
+    jobs = (small, small), (usual, usual), (usual, large)
+    return [least_of(partial(ask, root, role, feature.name, *pair)) for pair in jobs]
 
 
 def by_command(feature, folder, given):
@@ -79,7 +90,7 @@ def row(feature, seed, root):
     for size in feature.sizes:
         folder = tempfile.mkdtemp(dir=root)
         inputs.append((folder, ask(folder, "make", feature.name, size, seed)[0]))
-    calls = [ask(root, "call", feature.name, inputs[0], each) for each in inputs]
+    calls = by_calls("call", feature, inputs, root)
     cells = [feature.name, f"{sizes(feature)} {feature.unit}", times(calls)]
     cells += [f"{calls[2][0] / calls[1][0]:.0f} ({feature.need})", memory(calls)]
     if feature.command:
@@ -88,8 +99,7 @@ def row(feature, seed, root):
     else:
         cells += ["", ""]
     if feature.peer:
-        peers = [ask(root, "peer", feature.name, inputs[0], each) for each in inputs]
-        return [*cells, f"{feature.peer[0]}: {times(peers)}"]
+        return [*cells, f"{feature.peer[0]}: {times(by_calls('peer', feature, inputs, root))}"]
     return [*cells, ""]
 
 

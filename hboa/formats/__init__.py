@@ -62,4 +62,4 @@ def encode(problem: AdditiveProblem, format: str = "hboa") -> bytes:
 
     if not isinstance(problem, AdditiveProblem):
         raise TypeError(f"only an AdditiveProblem can be saved, not {problem!r:.80}")
-    return registry.write(problem, format).encode()
+    return registry.write(problem, format)

@@ -34,7 +34,8 @@ def as_clauses(problem: AdditiveProblem) -> Clauses:
     penalties = -oriented(patterns.weights, problem.minimize)
     if (penalties < 0).any():
         raise ValueError(f"pattern {penalties.argmin()} is a reward, and a clause can only cost")
-    owners, kept = np.searchsorted(tables.starts, entries, side="right") - 1, penalties > 0
+    owners = np.searchsorted(tables.starts, entries, side="right") - 1
+    kept = np.flatnonzero(penalties)
     losses = bests[owners] - scores[entries]
     costs = np.append(losses, np.where(patterns.hard, HARD, penalties)[kept])
     amounts = np.append(costs, bests)
@@ -42,8 +43,8 @@ def as_clauses(problem: AdditiveProblem) -> Clauses:
         raise ValueError("its values are not all whole numbers that add up exactly")
     scopes = problem.scope_rows.take(owners)
     lines = _lines(scopes, _digits(entries - tables.starts[owners], scopes))
-    falsifying = Rows(patterns.assignments, patterns.scopes.starts).where(kept).items
-    lines += _lines(patterns.scopes.where(kept), falsifying)
+    falsifying = Rows(patterns.assignments, patterns.scopes.starts).take(kept).items
+    lines += _lines(patterns.scopes.take(kept), falsifying)
     best = int(oriented(float(bests.sum()), problem.minimize))
     return Clauses(lines, costs.astype(np.int64).tolist(), best)
 

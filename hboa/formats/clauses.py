@@ -50,15 +50,16 @@ def clause_problem(
     kept = _simplify(literals.items, literals.starts, np.zeros((n + 1, 2), np.int64), can_fail)
     literals = Rows(literals.items[:kept], literals.starts)
     tabled = can_fail & ~hard & (literals.lengths <= MAX_TABLE_LITERALS)
-    short = literals.where(tabled)
-    scopes = Rows(np.abs(short.items) - 1, short.starts)
+    short = literals.take(np.flatnonzero(tabled))
     tables = _tables(short, weights[tabled], minimize, constant=not (minimize or tabled.all()))
+    scopes = Rows(np.subtract(np.abs(short.items), 1, dtype=np.int64), short.starts)
+    del short
     if len(tables) > len(scopes):
         # The other clauses count from the start, and their patterns take that back.
         scopes = Rows(scopes.items, np.append(scopes.starts, len(scopes.items)))
         tables.items[-1] = weights[~tabled].sum()
     rest = can_fail & ~tabled
-    long = literals.where(rest)
+    long = literals.take(np.flatnonzero(rest))
     costs = np.where(hard, math.ceil(weights[~hard].sum()) + 1, weights)[rest]
     patterns = Patterns(
         Rows(np.abs(long.items) - 1, long.starts),

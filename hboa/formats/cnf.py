@@ -10,9 +10,16 @@ from hboa.formats.clause_writing import as_clauses, check_clause_count, dimacs_t
 from hboa.formats.source import Format, Source
 from hboa.formats.tokens import Tokens
 from hboa.problems import AdditiveProblem
+from hboa.problems.rows import Rows
 
 
 def read(source: Source) -> AdditiveProblem:
+    n, literals = _literals(source)
+    weights, hard = np.ones(len(literals)), np.zeros(len(literals), np.bool_)
+    return clauses.clause_problem(source, n, literals, weights, hard, minimize=False)
+
+
+def _literals(source: Source) -> tuple[int, Rows]:
     # SATLIB's files end with a % and then a 0, which is no clause.
     tokens = Tokens(re.split(r"\n[ \t]*%", source.content, maxsplit=1)[0])
     tokens.keywords("p cnf")
@@ -20,9 +27,7 @@ def read(source: Source) -> AdditiveProblem:
     n, count = tokens.length(), tokens.integer("the number of clauses", 0)
     values = tokens.take(tokens.left, "a literal")
     ends = clauses.clause_ends(tokens, values == 0, count)
-    literals = clauses.checked_literals(tokens, values, values != 0, ends, n)
-    hard = np.zeros(count, np.bool_)
-    return clauses.clause_problem(source, n, literals, np.ones(count), hard, minimize=False)
+    return n, clauses.checked_literals(tokens, values, values != 0, ends, n)
 
 
 def write(problem: AdditiveProblem) -> str:

@@ -40,7 +40,11 @@ class _Document(_Header, forbid_unknown_fields=True, kw_only=True):
 
 
 def encode(problem: AdditiveProblem) -> bytes:
-    document = _Document(
+    return msgspec.json.encode(_document(problem)) + b"\n"
+
+
+def _document(problem: AdditiveProblem) -> _Document:
+    return _Document(
         NAME,
         VERSION,
         name=problem.name,
@@ -51,12 +55,11 @@ def encode(problem: AdditiveProblem) -> bytes:
         tables=_joined(problem.table_rows.in_lists()),
         patterns=_joined(_pattern_lists(problem.pattern_rows)),
     )
-    return msgspec.json.encode(document) + b"\n"
 
 
 def _joined(lists: Iterable[list[Any]]) -> Any:
     """Stands for one long list, which as Python's objects would take many times the memory."""
-    return msgspec.Raw(b"[%b]" % b",".join(msgspec.json.encode(each)[1:-1] for each in lists))
+    return [msgspec.Raw(msgspec.json.encode(each)[1:-1]) for each in lists]
 
 
 def _pattern_lists(patterns: Patterns) -> Iterable[list[_Pattern]]:
@@ -102,8 +105,4 @@ def read(source: Source) -> AdditiveProblem:
     return decode(source.text)
 
 
-def write(problem: AdditiveProblem) -> str:
-    return encode(problem).decode()
-
-
-FORMAT = Format(NAME, read, write, signature=r"\A\s*\{", names=("*.json", "*.hboa"))
+FORMAT = Format(NAME, read, encode, signature=r"\A\s*\{", names=("*.json", "*.hboa"))

@@ -65,14 +65,15 @@ def read(path: Path, name: str | None, index: int, minimize: bool = False) -> Ad
         raise ValueError(f"{path}: {error}{read_as}") from None
 
 
-def write(problem: AdditiveProblem, name: str) -> str:
+def write(problem: AdditiveProblem, name: str) -> bytes:
     name = checks.choice("format to write", name, WRITERS)
     try:
-        return WRITERS[name](problem)
+        content = WRITERS[name](problem)
     except ValueError as error:
         raise ValueError(
             f"the problem does not fit the {name} format: {error}; the hboa format holds any"
         ) from None
+    return content.encode() if isinstance(content, str) else content
 
 
 def format_to_write(path: Path) -> str:

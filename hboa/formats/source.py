@@ -74,7 +74,7 @@ class Format:
 
     name: str
     read: Callable[[Source], AdditiveProblem] | None = None
-    write: Callable[[AdditiveProblem], str] | None = None
+    write: Callable[[AdditiveProblem], str | bytes] | None = None
     signature: str = ""
     """A regular expression to search for in `Source.head`."""
     names: tuple[str, ...] = ()

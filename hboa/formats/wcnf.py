@@ -13,9 +13,15 @@ from hboa.formats.clause_writing import HARD, as_clauses, dimacs_text
 from hboa.formats.source import Format, Source
 from hboa.formats.tokens import MAX_WHOLE, Tokens
 from hboa.problems import AdditiveProblem, limits
+from hboa.problems.rows import Rows
 
 
 def read(source: Source) -> AdditiveProblem:
+    return clauses.clause_problem(source, *_clauses(source), minimize=True)
+
+
+def _clauses(source: Source) -> tuple[int, Rows, Floats, NDArray[np.bool_]]:
+    """The number of variables, and each clause's literals, weight and whether it is hard."""
     # An h is a weight that reaches any top.
     tokens = Tokens(re.sub(r"\n[ \t]*[hH](?=[ \t])", "\ninf", source.content))
     n, count, top = _header(tokens)
@@ -35,7 +41,7 @@ def read(source: Source) -> AdditiveProblem:
     n = n or int(np.abs(literals.items).max(initial=0))
     if not n:
         raise tokens.error("the file has no header, and no clause with a variable")
-    return clauses.clause_problem(source, n, literals, weights, weights >= top, minimize=True)
+    return n, literals, weights, weights >= top
 
 
 def _header(tokens: Tokens) -> tuple[int | None, int | None, float]:

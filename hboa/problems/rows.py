@@ -27,11 +27,12 @@ class Rows:
 
     @classmethod
     def of(cls, name: str, rows: Any) -> Self:
-        """Take a 2-D array, or any iterable of sequences of numbers."""
+        """Copy a 2-D array, or any iterable of sequences of numbers. `Rows` pass as they are."""
         if isinstance(rows, cls):
             return rows
         if isinstance(rows, np.ndarray) and rows.ndim == 2:
-            joined = cls.from_lengths(rows.ravel(), np.full(len(rows), rows.shape[1]))
+            items = np.array(rows, order="C").ravel()
+            joined = cls.from_lengths(items, np.full(len(rows), rows.shape[1]))
         else:
             joined = cls._joined(name, rows)
         if joined.items.ndim != 1 or joined.items.dtype.kind not in "biuf":
@@ -76,19 +77,16 @@ class Rows:
         return int(np.searchsorted(self.starts, position, side="right")) - 1
 
     def astype(self, dtype: Any) -> "Rows":
-        return Rows(np.array(self.items, dtype), np.array(self.starts))
+        """As kernels take them."""
+        needs: Any = "C_CONTIGUOUS", "WRITEABLE"
+        return Rows(np.require(self.items, dtype, needs), np.require(self.starts, np.int64, needs))
 
     def take(self, order: Integers) -> "Rows":
         """The given rows, in the given order."""
-        lengths = self.lengths[order]
-        starts = Rows.from_lengths(self.items, lengths).starts
-        positions = np.repeat(self.starts[order] - starts[:-1], lengths)
-        positions += np.arange(starts[-1])
-        return Rows(self.items[positions], starts)
-
-    def where(self, chosen: NDArray[np.bool_]) -> "Rows":
-        lengths = self.lengths
-        return Rows.from_lengths(self.items[chosen.repeat(lengths)], lengths[chosen])
+        starts = Rows.from_lengths(self.items, self.lengths[order]).starts
+        items = np.empty(starts[-1], self.items.dtype)
+        _copy_rows(self.items, self.starts, order, items)
+        return Rows(items, starts)
 
     def tolist(self) -> list[list[Any]]:
         lengths = self.lengths
@@ -112,12 +110,21 @@ class Rows:
         return tuple(Rows(items, self.starts))
 
 
+@kernel
+def _copy_rows(items: NDArray[Any], starts: Integers, order: Integers, copy: NDArray[Any]) -> None:
+    position = 0
+    for row in order:
+        for item in items[starts[row] : starts[row + 1]]:
+            copy[position] = item
+            position += 1
+
+
 def _is_number(item: object) -> bool:
     return hasattr(item, "__float__") and not isinstance(item, str | complex)
 
 
 def checked_scopes(kind: str, scopes: Rows, n: int) -> Rows:
-    """Copy scopes whose variables are whole, in range and not repeated."""
+    """Accept scopes whose variables are whole, in range and not repeated."""
     variables = scopes.items
     if variables.dtype.kind == "b":
         raise TypeError(f"a {kind} lists the numbers of its variables, not True and False")
