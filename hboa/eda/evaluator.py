@@ -46,7 +46,8 @@ class Evaluator:
         self.flips = 0
         self.best: Best | None = None
         self.interrupted = False
-        self.calls: Calls = self._call_here
+        self.calls: Calls | None = None
+        """In place of `call_here`, which if kept here would keep the cache alive in a cycle."""
         self.steps: Steps | None = None
         self._cache = Cache(n)
         self.start_clock()
@@ -156,7 +157,7 @@ class Evaluator:
                 self._take(strings, (yield strings[rows]).tolist(), scores)
                 self.evaluations += rows.stop - rows.start
                 continue
-            for fitness in self.calls(strings[rows]):
+            for fitness in (self.calls or self.call_here)(strings[rows]):
                 self._take(strings, fitness, scores)
             if len(scores) < rows.stop:
                 self.check_clock()
@@ -170,7 +171,7 @@ class Evaluator:
                 self.offer(strings[len(scores)], score)
             scores.append(score)
 
-    def _call_here(self, strings: Strings) -> Iterator[list[float]]:
+    def call_here(self, strings: Strings) -> Iterator[list[float]]:
         problem = self.problem
         assert isinstance(problem, FunctionProblem)
         if problem.vectorized:

@@ -1,6 +1,8 @@
+import gc
 import os
 import signal
 import time
+import weakref
 
 import numpy as np
 import pytest
@@ -48,6 +50,21 @@ def test_a_result_says_when_it_beats_a_claim(minimize, claimed, beaten):
     problem = hboa.AdditiveProblem(2, [[0, 1]], [[0, 1, 2, 3]], minimize, claimed=claimed)
     summary = hboa.solve(problem, seed=1).summary()
     assert (summary["claimed"], summary["beats_claim"]) == (claimed, beaten)
+
+
+@pytest.mark.parametrize("kind", [lambda problem: problem, Recorder])
+def test_a_finished_run_holds_no_memory_until_the_next_collection(kind):
+    def run():
+        problem = kind(problems.nk(12, 2, seed=1))
+        hboa.solve(problem, n=12, population_size=8, max_generations=2, seed=1)
+        return weakref.ref(problem)
+
+    run()  # Compiling makes cycles of its own.
+    gc.disable()
+    try:
+        assert run()() is None
+    finally:
+        gc.enable()
 
 
 def test_tables_and_calls_make_the_same_moves():

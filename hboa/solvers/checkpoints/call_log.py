@@ -20,7 +20,8 @@ class CallLog:
     """Stands in for an evaluator's calls: it answers from the file, then adds to the file."""
 
     def __init__(self, file: CheckpointFile, evaluator: Evaluator) -> None:
-        self._file, self._evaluator, self._calls = file, evaluator, evaluator.calls
+        self._file, self._evaluator = file, evaluator
+        self._calls = evaluator.calls or evaluator.call_here
         self._layout = np.dtype([("string", np.uint8, (-(-evaluator.n // 8),)), ("fitness", "<f8")])
         if any(len(frame) % self._layout.itemsize for frame in file.frames):
             raise file.refusal("is damaged")
