@@ -1,6 +1,8 @@
 """Reading and writing whole files, compressed or not."""
 
+import hashlib
 import io
+import os
 import secrets
 import shutil
 import zlib
@@ -88,7 +90,7 @@ def replacing(path: Path) -> Iterator[Path]:
     path = path.resolve()
     if not path.parent.is_dir():
         raise MissingFileError(f"no such directory: {path.parent}")
-    draft = path.with_name(f".{secrets.token_hex(8)}.tmp")
+    draft = path.with_name(f"{_draft_prefix(path)}{secrets.token_hex(8)}.tmp")
     try:
         yield draft
         if path.exists():
@@ -96,3 +98,14 @@ def replacing(path: Path) -> Iterator[Path]:
         draft.replace(path)
     finally:
         draft.unlink(missing_ok=True)
+
+
+def remove_drafts(path: Path) -> None:
+    """Those that a kill left beside this file."""
+    path = path.resolve()
+    for draft in path.parent.glob(f"{_draft_prefix(path)}*.tmp"):
+        draft.unlink(missing_ok=True)
+
+
+def _draft_prefix(path: Path) -> str:
+    return f".hboa-{hashlib.sha256(os.fsencode(path.name)).hexdigest()[:16]}-"

@@ -13,6 +13,7 @@ import pytest
 
 import hboa
 from hboa import problems
+from hboa.base.files import replacing
 from hboa.eda import Tournament, Univariate, journal, steps
 from hboa.formats.plugins import load_plugin
 from hboa.solvers.checkpoints import call_log, snapshots
@@ -164,6 +165,7 @@ def test_an_operator_with_other_attributes_is_refused(path):
 
 
 STATEFUL = """
+from hboa.base.files import replacing
 from hboa.eda import Tournament
 counts = [1]
 class Harsher:
@@ -186,6 +188,16 @@ def test_an_operator_with_state_is_run_again(state, path, tmp_path):
         run("first", checkpoint=path, callback=after_generations(4))
     assert not CheckpointFile(path).holds_work
     assert outcome(run("second", checkpoint=path)) == outcome(run("whole"))
+
+
+def test_resuming_removes_its_own_half_written_drafts(path):
+    hboa.solve(LANDSCAPE, max_generations=1, checkpoint=path)
+    with replacing(path.with_name("other")) as other, suppress(FileNotFoundError):
+        other.touch()
+        with replacing(path) as own:
+            own.touch()
+            hboa.solve(LANDSCAPE, max_generations=1, checkpoint=path)
+            assert set(path.parent.iterdir()) == {path, other}
 
 
 def test_a_log_cut_anywhere_resumes(path, monkeypatch):

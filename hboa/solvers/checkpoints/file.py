@@ -8,7 +8,7 @@ from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import Any
 
-from hboa.base.files import replacing
+from hboa.base.files import remove_drafts, replacing
 
 FORMAT, VERSION = "hboa checkpoint", 2
 _LONGEST_HEADER = 1 << 16
@@ -56,6 +56,7 @@ class CheckpointFile:
                 # A problem's hash tells the reader nothing.
                 how = "differs" if key == "problem" else f"is {stored!r:.200}, not {value!r:.200}"
                 raise self.refusal(f"is from a different run: its {key} {how}")
+        remove_drafts(self.path)
 
     def rewrite(self, frame: bytes | None) -> None:
         header = {
