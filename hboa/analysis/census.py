@@ -85,8 +85,8 @@ def score_all(problem: Problem, used: Integers, check: Callable[[], None] = lamb
     scores = np.empty(1 << len(used))
     for piece in pieces(len(scores), min(_SCORED_AT_ONCE, 1 + WORK_PER_CALL // work)):
         check()
-        fitness = problem.evaluate(strings_at(np.arange(piece.start, piece.stop), used, problem.n))
-        scores[piece] = oriented(fitness, problem.minimize)
+        strings = strings_at(np.arange(piece.start, piece.stop), used, problem.n)
+        scores[piece] = problem.scores(strings)
     return scores
 
 

@@ -25,7 +25,7 @@ def given_optima(problem: Problem, optima: Any) -> GlobalOptima:
     strings = checks.batch("optima", getattr(optima, "strings", optima), problem.n)
     if not len(strings):
         raise ValueError("optima must hold at least one string")
-    scores = oriented(problem.evaluate(strings), problem.minimize)
+    scores = problem.scores(strings)
     if not ties(scores, float(scores.max())).all():
         raise ValueError(f"the optima differ in fitness: string {scores.argmin()} is not the best")
     status = _status(optima) if hasattr(optima, "complete") else getattr(optima, "status", "given")

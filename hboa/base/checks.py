@@ -60,9 +60,14 @@ def choice(kind: str, value: object, known: Collection[str]) -> str:
     name = str(value).strip().lower()
     if name in known:
         return name
-    nearest = difflib.get_close_matches(name, known, 1)
-    hint = f": did you mean {nearest[0]!r}?" if nearest else ""
+    hint = suggestion(name, known)
     raise ValueError(f"unknown {kind} {value!r}{hint} (known: {', '.join(known)})")
+
+
+def suggestion(name: str, known: Collection[str]) -> str:
+    """The end of a message, with the nearest known name if any is near."""
+    nearest = difflib.get_close_matches(name, known, 1)
+    return f": did you mean {nearest[0]!r}?" if nearest else ""
 
 
 def bits(name: str, value: Any) -> Strings:

@@ -30,8 +30,7 @@ def _functions(problem: AdditiveProblem) -> Iterator[str]:
     tables, patterns = problem.table_rows, problem.pattern_rows
     for scope, table in zip(spelled(problem.scope_rows, ", "), spelled(tables, ", "), strict=True):
         yield f'"scope": [{scope}], "costs": [{table}]'
-    assignments = Rows(patterns.assignments, patterns.scopes.starts)
-    parts = patterns.scopes, assignments, Rows.of("weights", patterns.weights[:, None])
+    parts = patterns.scopes, patterns.assignment_rows, Rows.of("weights", patterns.weights[:, None])
     texts = (spelled(part, ", ") for part in parts)
     for scope, assignment, weight, hard in zip(*texts, patterns.hard, strict=True):
         cost = '"inf"' if hard else weight

@@ -43,8 +43,7 @@ def as_clauses(problem: AdditiveProblem) -> Clauses:
         raise ValueError("its values are not all whole numbers that add up exactly")
     scopes = problem.scope_rows.take(owners)
     lines = _lines(scopes, _digits(entries - tables.starts[owners], scopes))
-    falsifying = Rows(patterns.assignments, patterns.scopes.starts).take(kept).items
-    lines += _lines(patterns.scopes.take(kept), falsifying)
+    lines += _lines(patterns.scopes.take(kept), patterns.assignment_rows.take(kept).items)
     best = int(oriented(float(bests.sum()), problem.minimize))
     return Clauses(lines, costs.astype(np.int64).tolist(), best)
 

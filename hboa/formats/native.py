@@ -11,7 +11,6 @@ from hboa.formats.source import Format, Source
 from hboa.formats.tokens import line_error
 from hboa.problems import AdditiveProblem
 from hboa.problems.patterns import Patterns
-from hboa.problems.rows import Rows
 
 NAME = "hboa"
 VERSION = 1
@@ -63,7 +62,7 @@ def _joined(lists: Iterable[list[Any]]) -> Any:
 
 
 def _pattern_lists(patterns: Patterns) -> Iterable[list[_Pattern]]:
-    assignments = Rows(patterns.assignments, patterns.scopes.starts).in_lists()
+    assignments = patterns.assignment_rows.in_lists()
     rest = zip(patterns.weights.tolist(), patterns.hard.tolist(), strict=True)
     for scopes, values in zip(patterns.scopes.in_lists(), assignments, strict=True):
         yield list(map(_Pattern, scopes, values, *zip(*islice(rest, len(scopes)), strict=True)))

@@ -11,7 +11,7 @@ from hboa.problems import AdditiveProblem
 
 MAX_DRAWN_BITS = 1000
 _GAP = 0.015  # Between an arrow and its bits, on a circle of radius 1.
-_HEAD = {"headlength": 9, "headaxislength": 8}
+_ARROW = {"width": 0.0018, "headwidth": 7, "headlength": 9, "headaxislength": 8, "zorder": 2.5}
 
 
 def draw_network(network: Network, problem: AdditiveProblem | None, ax: Any) -> Any:
@@ -72,6 +72,6 @@ def _circle(true: NDArray[np.bool_], edges: Integers) -> Floats:
 def _arrows(ax: Any, segments: Floats, color: str, label: str) -> None:
     tails, steps = segments[:, 0], segments[:, 1] - segments[:, 0]
     gaps = steps * np.minimum(0.25, _GAP / np.hypot(*steps.T))[:, None]
-    style = {"angles": "xy", "scale_units": "xy", "scale": 1, "headwidth": 7, "width": 0.0018}
-    ax.quiver(*(tails + gaps).T, *(steps - 2 * gaps).T, color=color, zorder=2.5, **style, **_HEAD)
+    style = {"angles": "xy", "scale_units": "xy", "scale": 1, **_ARROW}
+    ax.quiver(*(tails + gaps).T, *(steps - 2 * gaps).T, color=color, **style)
     ax.plot([], [], color=color, label=f"{label} ({len(segments):,})")

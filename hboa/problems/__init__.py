@@ -12,6 +12,13 @@ from hboa.problems.patterns import Pattern
 
 Problem: TypeAlias = AdditiveProblem | FunctionProblem
 
+
+def tables_of(problem: Problem | None) -> AdditiveProblem | None:
+    """The problem if it is additive, or the additive one that it calls, as under repair."""
+    inner = problem.fn if isinstance(problem, FunctionProblem) else problem
+    return inner if isinstance(inner, AdditiveProblem) else None
+
+
 GENERATORS: dict[str, Callable[..., AdditiveProblem]] = {
     generator.__name__: generator
     for generator in (nk, nkp, walsh, designed, onemax, traps, hierarchical_trap, hiff)

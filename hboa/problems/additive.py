@@ -76,7 +76,6 @@ class AdditiveProblem(CallableProblem):
         return oriented(self.scores(strings), self.minimize)
 
     def scores(self, strings: Strings) -> Floats:
-        """The fitness of strings that are already checked, negated if it is minimised."""
         scores = np.empty(len(strings))
         score_strings(self.terms, strings, np.empty_like(self.terms.table_starts), scores)
         return scores

@@ -40,6 +40,10 @@ class CallableProblem(ABC):
         fitness = self.evaluate(strings.reshape(-1, self.n))
         return float(fitness[0]) if strings.ndim == 1 else fitness
 
+    def scores(self, strings: Strings) -> Floats:
+        """The fitness of strings that are already checked, negated if it is minimised."""
+        return oriented(self.evaluate(strings), self.minimize)
+
     @abstractmethod
     def evaluate(self, strings: Strings) -> Floats:
         """The fitness of strings that are already checked."""

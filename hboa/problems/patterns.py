@@ -36,9 +36,13 @@ class Patterns:
     def __len__(self) -> int:
         return len(self.scopes)
 
+    @property
+    def assignment_rows(self) -> Rows:
+        return Rows(self.assignments, self.scopes.starts)
+
     def __iter__(self) -> Iterator[Pattern]:
-        assignments = Rows(self.assignments, self.scopes.starts)
-        scopes_and_assignments = (map(tuple, rows.tolist()) for rows in (self.scopes, assignments))
+        both = self.scopes, self.assignment_rows
+        scopes_and_assignments = (map(tuple, rows.tolist()) for rows in both)
         return map(Pattern, *scopes_and_assignments, self.weights.tolist(), self.hard.tolist())
 
     def matched_by(self, string: Strings) -> NDArray[np.bool_]:

@@ -89,9 +89,8 @@ class Rows:
         return Rows(items, starts)
 
     def tolist(self) -> list[list[Any]]:
-        lengths = self.lengths
-        if len(self) and (lengths == lengths[0]).all():
-            return self.items.reshape(len(self), lengths[0]).tolist()
+        if self._is_rectangular:
+            return self._as_matrix().tolist()
         items = self.items.tolist()
         return [items[start:end] for start, end in pairwise(self.starts.tolist())]
 
@@ -103,11 +102,17 @@ class Rows:
 
     def read_only(self) -> Sequence[NDArray[Any]] | NDArray[Any]:
         """A 2-D array where all rows are as long, and otherwise a tuple of arrays."""
-        items, lengths = self.items.view(), self.lengths
-        items.flags.writeable = False
-        if len(self) and (lengths == lengths[0]).all():
-            return items.reshape(len(self), lengths[0])
-        return tuple(Rows(items, self.starts))
+        frozen = Rows(self.items.view(), self.starts)
+        frozen.items.flags.writeable = False
+        return frozen._as_matrix() if self._is_rectangular else tuple(frozen)
+
+    @property
+    def _is_rectangular(self) -> bool:
+        lengths = self.lengths
+        return len(self) > 0 and bool((lengths == lengths[0]).all())
+
+    def _as_matrix(self) -> NDArray[Any]:
+        return self.items.reshape(len(self), len(self.items) // len(self))
 
 
 @kernel

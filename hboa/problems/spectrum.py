@@ -99,10 +99,9 @@ def blocks(problem: AdditiveProblem) -> Iterator[Block]:
     for terms, scopes in _by_width(problem.scope_rows):
         yield Block(scopes, _rows(problem.table_rows, terms, 1 << scopes.shape[1]))
     patterns = problem.pattern_rows
-    assignments = Rows(patterns.assignments, patterns.scopes.starts)
     for terms, scopes in _by_width(patterns.scopes):
         width = scopes.shape[1]
-        entries = _rows(assignments, terms, width) @ place_values(width)
+        entries = _rows(patterns.assignment_rows, terms, width) @ place_values(width)
         tables = np.zeros((len(terms), 1 << width))
         tables[np.arange(len(terms)), entries] = patterns.weights[terms]
         yield Block(scopes, tables)

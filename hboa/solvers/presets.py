@@ -1,7 +1,6 @@
 """The algorithms that have names."""
 
 import dataclasses
-import difflib
 import inspect
 from collections.abc import Callable
 from pathlib import Path
@@ -55,8 +54,7 @@ def check_keywords(operators: Operators, caller: Callable[..., object]) -> None:
     for keyword in operators:
         if keyword not in METHODS:
             known = [*METHODS, *inspect.signature(caller).parameters]
-            nearest = difflib.get_close_matches(keyword, set(known) - {"operators"}, 1)
-            hint = f": did you mean {nearest[0]!r}?" if nearest else ""
+            hint = checks.suggestion(keyword, set(known) - {"operators"})
             raise TypeError(f"unexpected keyword argument {keyword!r}{hint}")
 
 

@@ -15,7 +15,7 @@ from hboa.eda.journal import FORGOTTEN, mean_of
 from hboa.eda.limits import Stop, StopReason, reaches
 from hboa.eda.loop import Generation, Search
 from hboa.eda.repair import KeepingRepairs, Repair
-from hboa.problems import AdditiveProblem
+from hboa.problems import AdditiveProblem, tables_of
 from hboa.problems.callable import oriented
 from hboa.solvers.result import Progress, Result
 from hboa.solvers.sizing import doubling, largest_population, one_run
@@ -84,8 +84,8 @@ class Session:
             history.append(self._progress(None))
         string, score = evaluator.best
         fitness, claimed = oriented(score, evaluator.minimize), getattr(problem, "claimed", None)
-        tables = getattr(problem, "fn", problem)  # Under repair, tables are called as a function.
-        feasible = not isinstance(tables, AdditiveProblem) or tables.is_feasible(string)
+        tables = tables_of(problem)
+        feasible = tables is None or tables.is_feasible(string)
         beats = claimed is not None and not reaches(oriented(claimed, evaluator.minimize), score)
         return Result(
             x=string.astype(np.int64),

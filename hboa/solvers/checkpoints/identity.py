@@ -11,7 +11,7 @@ import numpy as np
 from hboa.eda import Algorithm
 from hboa.eda.algorithm import METHODS
 from hboa.eda.guards import is_built_in
-from hboa.problems import AdditiveProblem, Problem
+from hboa.problems import AdditiveProblem, Problem, tables_of
 from hboa.solvers.session import Session
 
 _PLAIN = int | float | str | None
@@ -23,7 +23,7 @@ def settings_of(session: Session) -> dict[str, Any]:
     return {
         "n": evaluator.n,
         "minimize": evaluator.minimize,
-        "problem": _fingerprint(evaluator.problem),
+        "problem": _fingerprint(tables_of(evaluator.problem)),
         "noisy": evaluator.noisy,
         "repair": session.repair is not None,
         "algorithm": session.algorithm.name,
@@ -37,14 +37,11 @@ def settings_of(session: Session) -> dict[str, Any]:
 
 
 def name_of(problem: Problem | Any) -> str:
-    """Under repair, tables are called as a function, which has lost their name."""
-    tables = getattr(problem, "fn", None)
-    return tables.name if isinstance(tables, AdditiveProblem) else problem.name
+    return (tables_of(problem) or problem).name
 
 
-def _fingerprint(problem: Problem | Any) -> str:
-    problem = getattr(problem, "fn", problem)
-    if not isinstance(problem, AdditiveProblem):
+def _fingerprint(problem: AdditiveProblem | None) -> str:
+    if problem is None:
         return "a function"
     patterns, parts = problem.pattern_rows, []
     for rows in (problem.scope_rows, problem.table_rows, patterns.scopes):
